@@ -1,0 +1,44 @@
+// The few things that the host compiler and nvcc spell differently.
+
+#ifndef KERNELS_CORE_PORTABILITY_H_
+#define KERNELS_CORE_PORTABILITY_H_
+
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define TFU_HOST_DEVICE __host__ __device__
+#else
+#define TFU_HOST_DEVICE
+#endif
+
+namespace tf_unique {
+
+TFU_HOST_DEVICE inline int PopCount(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
+// The upper half of the 128-bit product.
+TFU_HOST_DEVICE inline uint64_t MultiplyHigh(uint64_t a, uint64_t b) {
+#ifdef __CUDA_ARCH__
+  return __umul64hi(a, b);
+#else
+  return static_cast<uint64_t>((static_cast<__uint128_t>(a) * b) >> 64);
+#endif
+}
+
+// The number of bits that `value` needs: 0 for 0.
+inline int BitWidth(uint64_t value) {
+  return value == 0 ? 0 : 64 - __builtin_clzll(value);
+}
+
+TFU_HOST_DEVICE constexpr int64_t DivideUp(int64_t total, int64_t piece) {
+  return (total + piece - 1) / piece;
+}
+
+}  // namespace tf_unique
+
+#endif  // KERNELS_CORE_PORTABILITY_H_

@@ -1,0 +1,101 @@
+// Words from a small range index an array, with no hash and no probing.
+
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/paths.h"
+
+namespace tf_unique::cpu {
+namespace {
+
+constexpr uint32_t kUnseen = UINT32_MAX;
+
+// One pass, in which a slot holds its word's id.
+Groups LookUpAlone(const Context& context, const Words& words, uint32_t* slots,
+                   int32_t* ids) {
+  const int64_t most = std::min<int64_t>(words.count(), words.span() + 2);
+  Groups groups{0, context.Allocate<int32_t>(most)};
+  int32_t unwanted[kBlockKeys];
+  words.ForEachBlock(
+      0, words.count(), [&](int64_t start, const uint64_t* block, int count) {
+        const uint64_t base = words.base();
+        int32_t* first = groups.first.data();
+        int32_t* block_ids = ids ? ids + start : unwanted;
+        uint32_t size = groups.count;
+        for (int i = 0; i < count; ++i) {
+          uint32_t& slot = slots[block[i] - base];
+          const uint32_t seen = slot;
+          first[size] = start + i;  // It only stays if the size goes up.
+          block_ids[i] = slot = std::min(seen, size);
+          size += seen == kUnseen;
+        }
+        groups.count = size;
+      });
+  return groups;
+}
+
+// Tasks start in order, so a slot is rarely written twice.
+void LowerAtomically(uint32_t* slot, uint32_t position) {
+  uint32_t held = __atomic_load_n(slot, __ATOMIC_RELAXED);
+  while (position < held &&
+         !__atomic_compare_exchange_n(slot, &held, position, /*weak=*/true,
+                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
+
+// Two passes. A slot holds its word's leader, and then its id.
+Groups LookUpTogether(const Context& context, const Words& words,
+                      uint32_t* slots, int32_t* ids) {
+  const uint64_t base = words.base();
+  const int64_t slot_count = words.span() + 1;
+  ForEachRange(context, words.count(), [=, &words](int64_t begin, int64_t end) {
+    words.ForEachBlock(
+        begin, end, [=](int64_t start, const uint64_t* block, int count) {
+          // Loads first, with no branch, so that their cache misses overlap.
+          int32_t earliest[kBlockKeys];
+          int64_t earliest_count = 0;
+          for (int i = 0; i < count; ++i) {
+            earliest[earliest_count] = i;
+            earliest_count += start + i < __atomic_load_n(&slots[block[i] - base],
+                                                          __ATOMIC_RELAXED);
+          }
+          for (int64_t j = 0; j < earliest_count; ++j) {
+            const int i = earliest[j];
+            LowerAtomically(&slots[block[i] - base], start + i);
+          }
+        });
+  });
+  Marks leaders(context, words.count());
+  ForEachIndex(context, slot_count, [&leaders, slots](int64_t slot) {
+    if (slots[slot] != kUnseen) leaders.SetAtomically(slots[slot]);
+  });
+  leaders.Count(context);
+  if (ids != nullptr) {
+    ForEachIndex(context, slot_count, [&leaders, slots](int64_t slot) {
+      if (slots[slot] != kUnseen) slots[slot] = leaders.Rank(slots[slot]);
+    });
+    ForEachRange(
+        context, words.count(), [=, &words](int64_t begin, int64_t end) {
+          words.ForEachBlock(
+              begin, end, [=](int64_t start, const uint64_t* block, int count) {
+                for (int i = 0; i < count; ++i) {
+                  ids[start + i] = slots[block[i] - base];
+                }
+              });
+        });
+  }
+  return leaders.ToGroups(context);
+}
+
+}  // namespace
+
+Groups GroupByLookup(const Context& context, const Words& words, int32_t* ids) {
+  const auto slots = context.Allocate<uint32_t>(words.span() + 1);
+  ForEachIndex(context, words.span() + 1,
+               [slots = slots.data()](int64_t i) { slots[i] = kUnseen; });
+  if (context.threads == 1 ||
+      words.count() < context.tuning.min_shared_direct_keys) {
+    return LookUpAlone(context, words, slots.data(), ids);
+  }
+  return LookUpTogether(context, words, slots.data(), ids);
+}
+
+}  // namespace tf_unique::cpu

@@ -1,0 +1,81 @@
+#include "kernels/cpu/groups.h"
+
+#include <numeric>
+
+#include "kernels/cpu/parallel.h"
+
+namespace tf_unique::cpu {
+
+Marks::Marks(const Context& context, int64_t keys)
+    : keys_(keys), cells_(context.Allocate<Cell>(keys / kCellKeys + 1)) {
+  ForEachIndex(context, keys / kCellKeys + 1,
+               [cells = cells_.data()](int64_t i) { cells[i] = {}; });
+}
+
+int64_t Marks::Count(const Context& context) {
+  const int64_t count = keys_ / kCellKeys + 1;
+  const int64_t piece = context.tuning.task_keys;
+  const int64_t pieces = DivideUp(count, piece);
+  const auto totals = context.Allocate<int32_t>(pieces);
+  Cell* cells = cells_.data();
+  ForEachRange(context, count, [&, cells](int64_t begin, int64_t end) {
+    int32_t total = 0;
+    for (int64_t i = begin; i < end; ++i) {
+      cells[i].before = total;
+      total += PopCount(cells[i].bits);
+    }
+    totals[begin / piece] = total;
+  });
+  std::partial_sum(totals.data(), totals.data() + pieces, totals.data());
+  ForEachRange(context, count, [&, cells](int64_t begin, int64_t end) {
+    if (begin == 0) return;
+    const int32_t earlier = totals[begin / piece - 1];
+    for (int64_t i = begin; i < end; ++i) cells[i].before += earlier;
+  });
+  return totals[pieces - 1];
+}
+
+Groups Marks::ToGroups(const Context& context, int64_t skipped) const {
+  const int64_t count = skipped + Rank(keys_);
+  Groups groups{count, context.Allocate<int32_t>(count + 1)};
+  ForEachRange(context.For(count), keys_, [&](int64_t begin, int64_t end) {
+    int32_t* next = groups.first.data() + skipped + Rank(begin);
+    ForEach(begin, end, [&](int64_t i) { *next++ = i; });
+  });
+  return groups;
+}
+
+void Marks::NumberRuns(const Context& context, int32_t* ids) const {
+  ForEachRange(context, keys_, [this, ids](int64_t begin, int64_t end) {
+    for (int64_t start = begin; start < end; start += kCellKeys) {
+      uint32_t bits = cell(start).bits;
+      int32_t id = cell(start).before - 1;
+      const int64_t stop = std::min(end, start + kCellKeys);
+      for (int64_t i = start; i < stop; ++i, bits >>= 1) {
+        ids[i] = id += bits & 1;
+      }
+    }
+  });
+}
+
+Groups NumberLeaders(const Context& context, int64_t keys, int32_t* leaders) {
+  Marks marks(context, keys);
+  ForEachRange(context, keys, [&, leaders](int64_t begin, int64_t end) {
+    marks.SetRange(begin, end - begin, [=](int64_t j) {
+      return leaders[begin + j] == static_cast<int32_t>(begin + j);
+    });
+  });
+  marks.Count(context);
+  ForEachIndex(context, keys, [&marks, leaders](int64_t i) {
+    leaders[i] = marks.Rank(leaders[i]);
+  });
+  return marks.ToGroups(context);
+}
+
+Groups GroupRuns(const Context& context, Marks& starts, int32_t* ids) {
+  starts.Count(context);
+  if (ids != nullptr) starts.NumberRuns(context, ids);
+  return starts.ToGroups(context);
+}
+
+}  // namespace tf_unique::cpu

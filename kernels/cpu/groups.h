@@ -1,0 +1,101 @@
+// What every path finds, and how marks on first occurrences become group ids.
+//
+// The leader of a key is the first position that holds an equal key. With the
+// leaders marked in a bitmap, a key's id is the number of marks before its
+// leader. So no path, seed or thread count can change a result.
+
+#ifndef KERNELS_CPU_GROUPS_H_
+#define KERNELS_CPU_GROUPS_H_
+
+#include <algorithm>
+#include <cstdint>
+
+#include "kernels/core/memory.h"
+#include "kernels/cpu/context.h"
+
+namespace tf_unique::cpu {
+
+// A path also writes each key's group to an array `ids`, unless that is null.
+struct Groups {
+  int64_t count = 0;
+  Buffer<int32_t> first;  // The position of each group's first key.
+};
+
+// One bit for each key, with a running count.
+class Marks {
+ public:
+  static constexpr int kCellKeys = 32;
+
+  // Starts with no marks.
+  Marks(const Context& context, int64_t keys);
+
+  // Threads may use these two on different cells.
+  void Set(int64_t i, bool mark = true) const {
+    cell(i).bits |= Bit(i) * mark;
+  }
+  // Adds the marks `is_marked(j)` at `begin + j`. `begin` starts a cell.
+  template <typename IsMarked>
+  void SetRange(int64_t begin, int64_t count, const IsMarked& is_marked) const {
+    for (int64_t start = 0; start < count; start += kCellKeys) {
+      const uint32_t keys = std::min<int64_t>(kCellKeys, count - start);
+      uint32_t bits = 0;
+      for (uint32_t j = 0; j < keys; ++j) {
+        bits |= static_cast<uint32_t>(is_marked(start + j)) << j;
+      }
+      cell(begin + start).bits |= bits;
+    }
+  }
+
+  void SetAtomically(int64_t i) const {
+    __atomic_fetch_or(&cell(i).bits, Bit(i), __ATOMIC_RELAXED);
+  }
+
+  // Calls `visit(i)` for each mark in [begin, end), in order. `begin` starts a
+  // cell, and `end` starts one or ends the keys.
+  template <typename Visit>
+  void ForEach(int64_t begin, int64_t end, const Visit& visit) const {
+    for (int64_t start = begin; start < end; start += kCellKeys) {
+      for (uint32_t bits = cell(start).bits; bits != 0; bits &= bits - 1) {
+        visit(start + __builtin_ctz(bits));
+      }
+    }
+  }
+
+  // Returns the number of marks. What follows needs this to be called first.
+  int64_t Count(const Context& context);
+
+  // The number of marks before position i, which may be the end of the keys.
+  int32_t Rank(int64_t i) const {
+    return cell(i).before + PopCount(cell(i).bits & (Bit(i) - 1));
+  }
+
+  // The groups that start at the marks, after `skipped` entries left unset. One
+  // more unset entry follows them.
+  Groups ToGroups(const Context& context, int64_t skipped = 0) const;
+
+  // Gives each key the id of the last mark at or before it.
+  void NumberRuns(const Context& context, int32_t* ids) const;
+
+ private:
+  // Side by side, so that a rank costs one cache miss.
+  struct Cell {
+    uint32_t bits;
+    int32_t before;
+  };
+
+  static uint32_t Bit(uint64_t i) { return uint32_t{1} << (i % kCellKeys); }
+  Cell& cell(uint64_t i) const { return cells_[i / kCellKeys]; }
+
+  int64_t keys_;
+  Buffer<Cell> cells_;
+};
+
+// Replaces each key's leader by its id.
+Groups NumberLeaders(const Context& context, int64_t keys, int32_t* leaders);
+
+// The groups of neighbouring keys whose first positions are `starts`.
+Groups GroupRuns(const Context& context, Marks& starts, int32_t* ids);
+
+}  // namespace tf_unique::cpu
+
+#endif  // KERNELS_CPU_GROUPS_H_

@@ -1,0 +1,139 @@
+#include "kernels/cpu/ordering.h"
+
+#include <utility>
+#include <vector>
+
+#include "kernels/cpu/order_words.h"
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/radix_sort.h"
+
+namespace tf_unique::cpu {
+namespace {
+
+// Sorts by the keys' first words, then each run of ties by the next, and so on.
+class KeySorter {
+ public:
+  KeySorter(const Context& context, const OrderWords& words, Entry* entries,
+            Entry* spare)
+      : context_(context), words_(words), entries_(entries), spare_(spare) {}
+
+  void Sort(const Rows& segments) {
+    SortOrDefer(segments, [](int64_t begin, int64_t end) {
+      return Run{begin, end, {}};
+    });
+    while (!long_runs_.empty()) {
+      const Run run = long_runs_.back();
+      long_runs_.pop_back();
+      SortTogether(run);
+    }
+  }
+
+ private:
+  // Entries whose keys are equal before `depth`.
+  struct Run {
+    int64_t begin;
+    int64_t end;
+    Depth depth;
+
+    int64_t size() const { return end - begin; }
+  };
+
+  bool IsSettled(const Run& run) const {
+    return run.size() < 2 || words_.IsEnd(run.depth);
+  }
+
+  Run Ties(int64_t begin, int64_t end, Depth depth) const {
+    return {begin, end, words_.After(depth, entries_[begin].word)};
+  }
+
+  template <typename MakeRun>
+  void SortOrDefer(const Rows& rows, const MakeRun& make_run) {
+    const auto run_of = [&](int64_t row) {
+      return make_run(rows.Start(row), rows.Start(row + 1));
+    };
+    const auto sort = [&](int64_t row, int) { SortAlone(run_of(row)); };
+    for (const int64_t row : ForEachShortRow(context_, rows, sort)) {
+      long_runs_.push_back(run_of(row));
+    }
+  }
+
+  void SortAlone(Run run) const {
+    while (!IsSettled(run)) {
+      words_.Read(run.depth, entries_ + run.begin, run.size());
+      SortEntries(context_.Serial(), entries_ + run.begin, spare_ + run.begin,
+                  run.size());
+      if (words_.is_single_word()) return;
+      // The longest ties continue this loop, which keeps the recursion shallow.
+      Run longest{0, 0, {}};
+      for (int64_t begin = run.begin, end; begin < run.end; begin = end) {
+        end = begin + 1;
+        while (end < run.end && entries_[end].word == entries_[begin].word) {
+          ++end;
+        }
+        Run ties = Ties(begin, end, run.depth);
+        if (ties.size() > longest.size()) std::swap(ties, longest);
+        SortAlone(ties);
+      }
+      run = longest;
+    }
+  }
+
+  void SortTogether(const Run& run) {
+    if (IsSettled(run)) return;
+    Entry* entries = entries_ + run.begin;
+    ForEachRange(context_, run.size(), [&](int64_t begin, int64_t end) {
+      words_.Read(run.depth, entries + begin, end - begin);
+    });
+    SortEntries(context_, entries, spare_ + run.begin, run.size());
+    if (words_.is_single_word()) return;
+
+    Marks starts(context_, run.size());
+    ForEachRange(context_, run.size(), [&](int64_t begin, int64_t end) {
+      starts.SetRange(begin, end - begin, [=](int64_t j) {
+        const int64_t i = begin + j;
+        return i == 0 || entries[i].word != entries[i - 1].word;
+      });
+    });
+    const Groups ties = GroupRuns(context_, starts, nullptr);
+    ties.first[ties.count] = run.size();
+    SortOrDefer(Rows{ties.count, ties.first.data()},
+                [&](int64_t begin, int64_t end) {
+                  return Ties(run.begin + begin, run.begin + end, run.depth);
+                });
+  }
+
+  const Context& context_;
+  const OrderWords words_;
+  Entry* const entries_;
+  Entry* const spare_;
+  std::vector<Run> long_runs_;
+};
+
+}  // namespace
+
+void SortGroups(const Context& context, const Keys& keys, const Rows& segments,
+                Groups& groups, int32_t* ids) {
+  const auto entry_buffer = context.Allocate<Entry>(groups.count);
+  Entry* entries = entry_buffer.data();
+  ForEachIndex(context, groups.count, [=](int64_t i) { entries[i].item = i; });
+  const int32_t* first = groups.first.data();
+  {
+    const auto spare = context.Allocate<Entry>(groups.count);
+    KeySorter(context, OrderWords(keys, first), entries, spare.data())
+        .Sort(segments);
+  }
+  auto sorted_first = context.Allocate<int32_t>(groups.count);
+  ForEachIndex(context, groups.count, [=, to = sorted_first.data()](int64_t i) {
+    to[i] = first[entries[i].item];
+  });
+  // The old positions are spent, and their array takes the new ids.
+  const auto spent = std::exchange(groups.first, std::move(sorted_first));
+  if (ids == nullptr) return;
+  int32_t* new_ids = spent.data();
+  ForEachIndex(context, groups.count,
+               [=](int64_t i) { new_ids[entries[i].item] = i; });
+  ForEachIndex(context, keys.count,
+               [=](int64_t i) { ids[i] = new_ids[ids[i]]; });
+}
+
+}  // namespace tf_unique::cpu

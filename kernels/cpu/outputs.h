@@ -1,0 +1,28 @@
+// Writes the outputs, once the groups are known. `length` is the number of
+// results: groups beyond it are dropped, and room beyond the groups is padded.
+
+#ifndef KERNELS_CPU_OUTPUTS_H_
+#define KERNELS_CPU_OUTPUTS_H_
+
+#include <cstdint>
+
+#include "kernels/core/request.h"
+#include "kernels/cpu/context.h"
+#include "kernels/cpu/groups.h"
+
+namespace tf_unique::cpu {
+
+// Copies each group's first key, bit for bit.
+void WriteValues(const Context& context, const Keys& keys, const Groups& groups,
+                 const void* fill, int64_t length, void* values);
+
+void WriteCounts(const Context& context, const int32_t* ids, int64_t keys,
+                 int64_t length, IndexArray counts);
+
+// Counts for groups that are runs of neighbours, in input order.
+void WriteRunLengths(const Context& context, const Groups& groups, int64_t keys,
+                     IndexArray counts);
+
+}  // namespace tf_unique::cpu
+
+#endif  // KERNELS_CPU_OUTPUTS_H_

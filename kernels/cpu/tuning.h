@@ -1,0 +1,79 @@
+// Every threshold of the CPU paths. Tests shrink them, so that small inputs
+// reach each path.
+
+#ifndef KERNELS_CPU_TUNING_H_
+#define KERNELS_CPU_TUNING_H_
+
+#include <cstdint>
+
+#include "kernels/core/hash.h"
+
+namespace tf_unique::cpu {
+
+// Keys are turned into words this many at a time, in the L1 cache.
+inline constexpr int kBlockKeys = 512;
+
+struct Tuning {
+  // Waking a thread costs as much as a pass over about this many keys, so
+  // smaller jobs stay on the calling thread.
+  int64_t min_parallel_keys = 1 << 15;
+
+  // The keys in one task: enough to hide the hand-over, and few enough to
+  // balance the threads. A multiple of 32.
+  int64_t task_keys = 1 << 13;
+
+  // Below this, looking for order or a small range costs more than it saves.
+  int64_t min_inspected_keys = 128;
+
+  // Direct lookup clears and scans one slot for each possible word. It beats
+  // hashing up to this many slots a key.
+  int64_t max_direct_slots_per_key = 4;
+
+  // Threads share the direct table at the price of a second pass over the keys.
+  int64_t min_shared_direct_keys = 1 << 18;
+
+  // Up to here one table on one thread stays in cache, and beats partitioning.
+  int64_t max_single_table_keys = 1 << 16;
+
+  // A longer input starts with a table of its prefix. A longer prefix catches
+  // more repeats, but is read by one thread and pushes the table out of cache.
+  int64_t min_prefix_keys = 1 << 13;
+  int64_t max_prefix_keys = 1 << 16;
+  int64_t keys_per_prefix_key = 32;
+
+  // Looking a key up in that table costs about a quarter of partitioning it, so
+  // it pays when this share of keys is found.
+  double min_prefix_hit_rate = 0.25;
+
+  // The keys that one thread sorts into partitions at a time, in its L2 cache.
+  // A multiple of 32, and at most 1 << 16.
+  int64_t max_tile_keys = 1 << 15;
+
+  // A partition's table fits the L2 cache with this many keys. More partitions
+  // than the limit would leave each tile with pieces too short to stream.
+  int64_t partition_keys = 1 << 13;
+  int max_partition_bits = 10;
+
+  // Rows this short compare all pairs, which is cheaper than clearing a table.
+  // At most kBlockKeys.
+  int64_t max_pairwise_keys = 12;
+
+  // Insertion beats another radix pass up to this many entries.
+  int64_t max_insertion_sort_keys = 24;
+
+  // Early groups are the likeliest to be hot, so each thread counts this many
+  // of them privately and not by atomic additions.
+  int64_t max_private_counts = 1 << 17;
+
+  // Whether to use AVX2 where the processor has it.
+  bool allow_vectors = true;
+
+  WordHash hash;
+
+  // Tests keep few bits of the first hash of strings and wide slices.
+  uint64_t first_key_hash_mask = UINT64_MAX;
+};
+
+}  // namespace tf_unique::cpu
+
+#endif  // KERNELS_CPU_TUNING_H_

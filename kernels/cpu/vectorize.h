@@ -1,0 +1,45 @@
+// Chooses the instruction set at run time.
+//
+// Hot loops are plain C++. Vectorized() has the compiler build a loop twice,
+// once for any processor and once with AVX2, BMI2 and POPCNT.
+
+#ifndef KERNELS_CPU_VECTORIZE_H_
+#define KERNELS_CPU_VECTORIZE_H_
+
+#include "kernels/cpu/tuning.h"
+
+namespace tf_unique::cpu {
+
+#ifdef __x86_64__
+
+namespace internal {
+
+inline bool HasAvx2() {
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+}
+
+// `loop` is a copy, so that no store can alias what it captured by value.
+template <typename Loop, typename... Args>
+__attribute__((target("avx2,bmi,bmi2,popcnt"), flatten)) auto WithAvx2(
+    Loop loop, Args... args) {
+  return loop(args...);
+}
+
+}  // namespace internal
+
+#endif
+
+template <typename Loop, typename... Args>
+auto Vectorized(const Tuning& tuning, const Loop& loop, Args... args) {
+#ifdef __x86_64__
+  if (tuning.allow_vectors && internal::HasAvx2()) {
+    return internal::WithAvx2(loop, args...);
+  }
+#endif
+  return loop(args...);
+}
+
+}  // namespace tf_unique::cpu
+
+#endif  // KERNELS_CPU_VECTORIZE_H_
