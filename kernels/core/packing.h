@@ -24,25 +24,25 @@ struct Range {
 
 // Every code that the type of `keys` has.
 inline Range FullRange(const Keys& keys) {
-  return {0, UINT64_MAX >> (64 - 8 * keys.part_bytes)};
+  return {0, LowBits(8 * keys.part_bytes)};
 }
 
 // Joins the codes of a key's parts, first part highest, so that words compare
 // as their keys do. Three int32 parts in [100, 163] take 18 bits.
 class Packing {
  public:
+  static constexpr int kMaxParts = 64;
+
   Packing(const Keys& keys, const Range& codes)
       : base_(codes.low),
         part_bits_(BitWidth(codes.span())),
         parts_(keys.parts_per_key()) {}
 
-  bool fits() const { return parts_ <= 64 && parts_ * part_bits_ <= 64; }
+  bool fits() const { return parts_ <= kMaxParts && parts_ * part_bits_ <= 64; }
   int word_bits() const { return static_cast<int>(parts_ * part_bits_); }
 
   // A bound on the words.
-  uint64_t max_word() const {
-    return word_bits() == 0 ? 0 : UINT64_MAX >> (64 - word_bits());
-  }
+  uint64_t max_word() const { return LowBits(word_bits()); }
 
   // `word` starts as 0. A part of 64 bits is alone, and needs no shift.
   TFU_HOST_DEVICE uint64_t Append(uint64_t word, uint64_t code) const {

@@ -35,6 +35,11 @@ inline int BitWidth(uint64_t value) {
   return value == 0 ? 0 : 64 - __builtin_clzll(value);
 }
 
+// The largest value of `width` bits.
+inline uint64_t LowBits(int width) {
+  return width == 0 ? 0 : UINT64_MAX >> (64 - width);
+}
+
 TFU_HOST_DEVICE constexpr int64_t DivideUp(int64_t total, int64_t piece) {
   return (total + piece - 1) / piece;
 }

@@ -26,8 +26,8 @@ uint64_t Load(const char* bytes) {
 // Up to 8 bytes, first byte lowest, and zeros above them.
 inline uint64_t LoadShort(const char* bytes, size_t size) {
   if (size >= 4) {
-    return Load<uint32_t>(bytes) |
-           Load<uint32_t>(bytes + size - 4) << (8 * (size - 4));
+    return Load<uint32_t>(bytes) | Load<uint32_t>(bytes + size - 4)
+                                       << (8 * (size - 4));
   }
   if (size == 0) return 0;
   return Load<uint8_t>(bytes) |

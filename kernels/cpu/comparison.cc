@@ -59,7 +59,8 @@ void CompareNumbers(const Keys& keys, Codes codes, int64_t row,
   const int64_t fetched_bytes = std::min<int64_t>(inner * keys.part_bytes, 256);
   for (int64_t i = 0; i < count; ++i) {
     if (i + kLookAhead < count) {
-      const char* soon = keys.Address(row + pairs[i + kLookAhead].other * inner);
+      const char* soon =
+          keys.Address(row + pairs[i + kLookAhead].other * inner);
       for (int64_t b = 0; b < fetched_bytes; b += 64) {
         __builtin_prefetch(soon + b);
       }

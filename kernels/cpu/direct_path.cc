@@ -54,8 +54,9 @@ Groups LookUpTogether(const Context& context, const Words& words,
           int64_t earliest_count = 0;
           for (int i = 0; i < count; ++i) {
             earliest[earliest_count] = i;
-            earliest_count += start + i < __atomic_load_n(&slots[block[i] - base],
-                                                          __ATOMIC_RELAXED);
+            earliest_count +=
+                start + i <
+                __atomic_load_n(&slots[block[i] - base], __ATOMIC_RELAXED);
           }
           for (int64_t j = 0; j < earliest_count; ++j) {
             const int i = earliest[j];

@@ -30,9 +30,7 @@ class Marks {
   Marks(const Context& context, int64_t keys);
 
   // Threads may use these two on different cells.
-  void Set(int64_t i, bool mark = true) const {
-    cell(i).bits |= Bit(i) * mark;
-  }
+  void Set(int64_t i) const { cell(i).bits |= Bit(i); }
   // Adds the marks `is_marked(j)` at `begin + j`. `begin` starts a cell.
   template <typename IsMarked>
   void SetRange(int64_t begin, int64_t count, const IsMarked& is_marked) const {

@@ -25,18 +25,19 @@ int64_t RoundToCells(int64_t keys) {
 // Writes the ids of the words from `prefix` on, and marks the absent ones.
 void LookUpRest(const Context& context, const Words& words, int64_t prefix,
                 const WordTable& table, const Marks& absent, int32_t* ids) {
-  ForEachRange(context, words.count() - prefix, [&](int64_t begin, int64_t end) {
-    int32_t unwanted[kBlockKeys];
-    words.ForEachBlock(
-        prefix + begin, prefix + end,
-        [&](int64_t start, const uint64_t* block, int count) {
-          int32_t* found = ids ? ids + start : unwanted;
-          if (table.Find(block, count, found)) return;
-          absent.SetRange(start, count, [=](int64_t i) {
-            return found[i] == WordTable::kAbsent;
-          });
-        });
-  });
+  ForEachRange(context, words.count() - prefix,
+               [&](int64_t begin, int64_t end) {
+                 int32_t unwanted[kBlockKeys];
+                 words.ForEachBlock(
+                     prefix + begin, prefix + end,
+                     [&](int64_t start, const uint64_t* block, int count) {
+                       int32_t* found = ids ? ids + start : unwanted;
+                       if (table.Find(block, count, found)) return;
+                       absent.SetRange(start, count, [=](int64_t i) {
+                         return found[i] == WordTable::kAbsent;
+                       });
+                     });
+               });
 }
 
 }  // namespace
@@ -48,9 +49,10 @@ Groups GroupByHashing(const Context& context, const Words& words,
   const int64_t prefix =
       count <= tuning.max_single_table_keys
           ? count
-          : std::min(count, RoundToCells(std::clamp(
-                                count / tuning.keys_per_prefix_key,
-                                tuning.min_prefix_keys, tuning.max_prefix_keys)));
+          : std::min(count,
+                     RoundToCells(std::clamp(count / tuning.keys_per_prefix_key,
+                                             tuning.min_prefix_keys,
+                                             tuning.max_prefix_keys)));
   WordTable table(context, tuning.hash);
   table.Reset(prefix, kExpectedWords);
   // The last quarter shows how often a word is found.

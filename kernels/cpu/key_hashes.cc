@@ -75,7 +75,8 @@ void AbsorbStrings(const Keys& keys, uint64_t seed, int64_t outer,
   for (int64_t key = begin; key < end; ++key) {
     for (int64_t part = 0; part < keys.inner; ++part) {
       const std::string_view string = keys.String(offset++);
-      states[key] = AbsorbBytes(states[key], seed, string.data(), string.size());
+      states[key] =
+          AbsorbBytes(states[key], seed, string.data(), string.size());
     }
   }
 }
@@ -84,22 +85,24 @@ void AbsorbStrings(const Keys& keys, uint64_t seed, int64_t outer,
 template <typename AbsorbRow>
 void HashSlices(const Context& context, const Keys& keys, uint64_t start,
                 uint64_t mask, uint64_t* words, const AbsorbRow& absorb_row) {
-  ForEachKeyPiece(context, keys, keys.count, 1, [&](int64_t begin, int64_t end) {
-    std::fill(words + begin, words + end, start);
-    for (int64_t outer = 0; outer < keys.outer; ++outer) {
-      absorb_row(outer, begin, end);
-    }
-    for (int64_t i = begin; i < end; ++i) {
-      words[i] = (words[i] & mask) | kHashedBit;
-    }
-  });
+  ForEachKeyPiece(context, keys, keys.count, 1,
+                  [&](int64_t begin, int64_t end) {
+                    std::fill(words + begin, words + end, start);
+                    for (int64_t outer = 0; outer < keys.outer; ++outer) {
+                      absorb_row(outer, begin, end);
+                    }
+                    for (int64_t i = begin; i < end; ++i) {
+                      words[i] = (words[i] & mask) | kHashedBit;
+                    }
+                  });
 }
 
 bool HashStrings(const Context& context, const Keys& keys, uint64_t start,
                  uint64_t seed, uint64_t mask, uint64_t* words) {
   std::atomic<bool> any_hashed{false};
   ForEachKeyPiece(
-      context, keys, keys.count, 1, [=, &any_hashed](int64_t begin, int64_t end) {
+      context, keys, keys.count, 1,
+      [=, &any_hashed](int64_t begin, int64_t end) {
         // Long strings lie elsewhere, so a batch is fetched before it is read.
         constexpr int64_t kBatch = 32;
         std::string_view batch[kBatch];
@@ -116,7 +119,8 @@ bool HashStrings(const Context& context, const Keys& keys, uint64_t start,
             all_bits |= words[first + i] =
                 size <= kWordStringBytes
                     ? LoadShort(bytes, size) | size << 56
-                    : (AbsorbBytes(start, seed, bytes, size) & mask) | kHashedBit;
+                    : (AbsorbBytes(start, seed, bytes, size) & mask) |
+                          kHashedBit;
           }
         }
         if (all_bits & kHashedBit) any_hashed = true;

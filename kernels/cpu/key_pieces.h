@@ -25,8 +25,9 @@ void ForEachKeyPiece(const Context& context, const Keys& keys, int64_t count,
   const int64_t piece = context.tuning.task_keys / work;
   // On an inner axis, pieces stay long so that each read is, but all threads
   // still get one.
-  const int64_t share =
-      keys.outer > 1 ? std::min(piece, DivideUp(count, context.threads)) : piece;
+  const int64_t share = keys.outer > 1
+                            ? std::min(piece, DivideUp(count, context.threads))
+                            : piece;
   ForEachPiece(context.For(count * std::max(work, keys.outer)), count,
                DivideUp(std::max<int64_t>(share, 1), alignment) * alignment,
                loop);

@@ -54,14 +54,14 @@ Groups GroupNeighbours(const Context& context, const Words& words,
     // Each block is copied behind the word before it.
     uint64_t window[kBlockKeys + 1];
     window[0] = begin == 0 ? ~words[0] : words[begin - 1];
-    words.ForEachBlock(
-        begin, end, [&](int64_t start, const uint64_t* block, int count) {
-          std::copy_n(block, count, window + 1);
-          starts.SetRange(start, count, [&](int64_t i) {
-            return window[i] != window[i + 1];
-          });
-          window[0] = window[count];
-        });
+    words.ForEachBlock(begin, end,
+                       [&](int64_t start, const uint64_t* block, int count) {
+                         std::copy_n(block, count, window + 1);
+                         starts.SetRange(start, count, [&](int64_t i) {
+                           return window[i] != window[i + 1];
+                         });
+                         window[0] = window[count];
+                       });
   });
   return GroupRuns(context, starts, ids);
 }

@@ -18,9 +18,8 @@ class KeySorter {
       : context_(context), words_(words), entries_(entries), spare_(spare) {}
 
   void Sort(const Rows& segments) {
-    SortOrDefer(segments, [](int64_t begin, int64_t end) {
-      return Run{begin, end, {}};
-    });
+    SortOrDefer(segments,
+                [](int64_t begin, int64_t end) { return Run{begin, end, {}}; });
     while (!long_runs_.empty()) {
       const Run run = long_runs_.back();
       long_runs_.pop_back();

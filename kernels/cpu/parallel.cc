@@ -54,7 +54,8 @@ class Job : public std::enable_shared_from_this<Job> {
   void Recruit(int worker) {
     if (worker >= workers_ || next_ >= tasks_) return;
     try {
-      pool_->Schedule([job = shared_from_this(), worker] { job->Work(worker); });
+      pool_->Schedule(
+          [job = shared_from_this(), worker] { job->Work(worker); });
     } catch (const std::bad_alloc&) {
       // The other workers take this one's share.
     }

@@ -69,8 +69,7 @@ class Partitions {
 
   void WriteIds(const Marks& leaders, int32_t first_id, int32_t* ids) const {
     ForEachTile([&, first_id, ids](int64_t tile, int64_t begin, int64_t end) {
-      const bool has_repeats =
-          bounds(tile)[partitions()] < Before(end);
+      const bool has_repeats = bounds(tile)[partitions()] < Before(end);
       if (has_repeats && chosen_ == nullptr) {
         std::fill(ids + begin, ids + end, WordTable::kAbsent);
       }
@@ -94,8 +93,8 @@ class Partitions {
 
   int64_t ChooseTileKeys() const {
     const int64_t share = words_.count() / (kTasksPerThread * context_.threads);
-    const int64_t cells = DivideUp(std::max(share, context_.tuning.task_keys),
-                                   Marks::kCellKeys);
+    const int64_t cells =
+        DivideUp(std::max(share, context_.tuning.task_keys), Marks::kCellKeys);
     return std::min(cells * Marks::kCellKeys, context_.tuning.max_tile_keys);
   }
 
@@ -152,16 +151,16 @@ class Partitions {
     uint16_t* offsets = staging.offsets.data();
     int64_t kept = 0;
     uint64_t previous = 0;
-    words_.ForEachBlock(
-        begin, end, [&](int64_t start, const uint64_t* block, int count) {
-          ForEachChosen(start, start + count, [&](int64_t i) {
-            const uint64_t word = block[i - start];
-            words[kept] = word;
-            offsets[kept] = i - begin;
-            kept += (word != previous) | (kept == 0);
-            previous = word;
-          });
-        });
+    words_.ForEachBlock(begin, end,
+                        [&](int64_t start, const uint64_t* block, int count) {
+                          ForEachChosen(start, start + count, [&](int64_t i) {
+                            const uint64_t word = block[i - start];
+                            words[kept] = word;
+                            offsets[kept] = i - begin;
+                            kept += (word != previous) | (kept == 0);
+                            previous = word;
+                          });
+                        });
     return kept;
   }
 

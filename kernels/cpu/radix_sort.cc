@@ -96,8 +96,8 @@ void SortAlone(const Tuning& tuning, Entry* entries, Entry* spare,
 
 void SortTogether(const Context& context, Entry* entries, Entry* spare,
                   int64_t count) {
-  const int64_t piece = std::max(
-      context.tuning.task_keys, count / (kPiecesPerThread * context.threads));
+  const int64_t piece = std::max(context.tuning.task_keys,
+                                 count / (kPiecesPerThread * context.threads));
   const int64_t pieces = DivideUp(count, piece);
   std::vector<Range> ranges(pieces);
   ForEachPiece(context, count, piece, [&](int64_t begin, int64_t end) {

@@ -37,8 +37,8 @@ Groups GroupWithinRows(const Context& context, const Words& words,
         }
         WordTable& table = tables[worker];
         // Sized by the task, so that a short row can have a sparse table.
-        table.Reset(std::max(end - begin, std::min(context.tuning.task_keys,
-                                                   words.count())),
+        table.Reset(std::max(end - begin,
+                             std::min(context.tuning.task_keys, words.count())),
                     end - begin);
         table.Insert(words, begin, end, ids);
         for (int64_t i = begin; i < end; ++i) ids[i] = table.first()[ids[i]];

@@ -95,11 +95,10 @@ void WriteResults(const Context& context, const Request& request,
   const Keys& keys = request.keys;
   WriteValues(context, keys, groups, request.fill, length, results.values);
   if (results.first.data != nullptr) {
-    ForEachIndex(context, length,
-                 [to = results.first, first = groups.first.data(),
-                  count = groups.count](int64_t i) {
-                   to.Set(i, i < count ? first[i] : 0);
-                 });
+    ForEachIndex(
+        context, length,
+        [to = results.first, first = groups.first.data(), count = groups.count](
+            int64_t i) { to.Set(i, i < count ? first[i] : 0); });
   }
   if (results.counts.data == nullptr) return;
   if (request.scope == Scope::kNeighbours) {

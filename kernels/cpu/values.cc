@@ -91,7 +91,8 @@ void WriteValues(const Context& context, const Keys& keys, const Groups& groups,
       context, keys, length - kept, 1, [&](int64_t begin, int64_t end) {
         for (int64_t outer = 0; outer < keys.outer; ++outer) {
           char* padding = bytes + (outer * length + kept) * run_bytes;
-          Pad(keys, fill, padding + begin * run_bytes, padding + end * run_bytes);
+          Pad(keys, fill, padding + begin * run_bytes,
+              padding + end * run_bytes);
         }
       });
 }

@@ -35,7 +35,8 @@ Range MeasureRange(const Context& context, const Keys& keys) {
     if constexpr (!decltype(codes)::kHasNan) {
       ForEachRange(context, keys.total_parts(),
                    [&, codes](int64_t begin, int64_t end) {
-                     // Two halves at once, as 64-bit minima have a long latency.
+                     // Two halves at once, as 64-bit minima have a long
+                     // latency.
                      const int64_t half = (end - begin + 1) / 2;
                      Code low = codes[begin], high = low;
                      for (int64_t i = begin; i < begin + half; ++i) {
@@ -55,12 +56,12 @@ Range MeasureRange(const Context& context, const Keys& keys) {
 // Whether the true range is worth a pass: it has to allow direct lookup, or
 // pack slices that would otherwise be hashed.
 bool RangeMayPay(const Tuning& tuning, const Keys& keys) {
-  if (!keys.is_integer() || keys.total_parts() == 0 ||
-      keys.count < tuning.min_inspected_keys) {
+  if (!keys.is_integer() || keys.count < tuning.min_inspected_keys) {
     return false;
   }
   const Packing by_type(keys, FullRange(keys));
-  if (by_type.fits() && by_type.max_word() < static_cast<uint64_t>(keys.count)) {
+  if (by_type.fits() &&
+      by_type.max_word() < static_cast<uint64_t>(keys.count)) {
     return false;
   }
   const Packing by_sample(keys, SampleRange(keys));
@@ -106,6 +107,8 @@ void PackParts(const Keys& keys, Codes codes, Packing packing, int64_t begin,
 }  // namespace
 
 std::optional<Words> Words::Pack(const Context& context, const Keys& keys) {
+  // Slices with no parts are all equal, whatever their type.
+  if (keys.parts_per_key() == 0) return Words(context.tuning, keys, {0, 0});
   if (keys.kind == Kind::kString) return std::nullopt;
   const Range codes = RangeMayPay(context.tuning, keys)
                           ? MeasureRange(context, keys)

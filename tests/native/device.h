@@ -1,0 +1,59 @@
+// Runs a case on the CPU code, or on the GPU pipeline over either backend.
+
+#ifndef TESTS_NATIVE_DEVICE_H_
+#define TESTS_NATIVE_DEVICE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "kernels/core/memory.h"
+#include "tests/native/cases.h"
+#include "tests/native/reference.h"
+
+namespace tf_unique::test {
+
+struct Device {
+  const char* name;
+  bool takes_strings;
+  Memory& memory;  // The host can reach it too.
+  // Returns when the outputs are written.
+  void (*run)(const Request& request, const Case& test, Memory& scratch);
+
+  bool Takes(const Case& test) const {
+    return takes_strings || test.keys.kind != Kind::kString;
+  }
+};
+
+// The devices of this test program: host_devices.cc or cuda_device.cu.
+std::vector<Device> Devices();
+
+// Hands out dirty memory, keeps count of it, and fails on request.
+class WatchedMemory : public Memory {
+ public:
+  explicit WatchedMemory(Memory& source, int64_t failing_allocation = -1)
+      : source_(source), until_failure_(failing_allocation) {}
+
+  void* Allocate(size_t bytes) override;
+  void Free(void* data, size_t bytes) override;
+
+  bool has_failed() const { return has_failed_; }
+  size_t held_bytes() const { return held_; }
+  size_t peak_bytes() const { return peak_; }
+
+ private:
+  Memory& source_;
+  std::mutex mutex_;
+  int64_t until_failure_;
+  bool has_failed_ = false;
+  size_t held_ = 0;
+  size_t peak_ = 0;
+};
+
+// Scratch memory and the results come from `memory`.
+Answer RunCase(const Device& device, const Case& test, Memory& memory);
+
+}  // namespace tf_unique::test
+
+#endif  // TESTS_NATIVE_DEVICE_H_

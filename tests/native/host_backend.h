@@ -1,0 +1,103 @@
+// The primitives of kernels/gpu/cuda_backend.cuh on host threads. Like a GPU,
+// it runs steps at once and out of order.
+
+#ifndef TESTS_NATIVE_HOST_BACKEND_H_
+#define TESTS_NATIVE_HOST_BACKEND_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "kernels/cpu/parallel.h"
+#include "kernels/gpu/tuning.h"
+
+namespace tf_unique::test {
+
+struct HostBackend {
+  Memory& memory;
+  const gpu::Tuning& tuning;
+  cpu::Context threads;
+  mutable int waits = 0;
+
+  void ForEach(int64_t count, const std::function<void(int64_t)>& step) const {
+    constexpr int64_t kTasks = 7;
+    const bool backwards = tuning.hash.seed & 1;
+    cpu::ForEachTask(threads, std::min(count, kTasks), [&](int64_t task, int) {
+      for (int64_t i = task; i < count; i += kTasks) {
+        step(backwards ? count - 1 - i : i);
+      }
+    });
+  }
+
+  template <typename Vote, typename Emit>
+  void Ballot(int64_t cells, Vote vote, Emit emit) const {
+    ForEach(cells, [&](int64_t cell) {
+      uint32_t bits = 0;
+      for (int j = 0; j < 32; ++j) bits |= uint32_t{vote(32 * cell + j)} << j;
+      emit(cell, bits);
+    });
+  }
+
+  // By doubling, so that a join that is not associative fails.
+  template <typename Value, typename Join, typename Emit>
+  void Scan(int64_t count, Value value, Join join, Emit emit) const {
+    std::vector<int32_t> totals(count);
+    ForEach(count, [&](int64_t i) { totals[i] = value(i); });
+    for (int64_t step = 1; step < count; step *= 2) {
+      for (int64_t i = count - 1; i >= step; --i) {
+        totals[i] = join(totals[i - step], totals[i]);
+      }
+    }
+    ForEach(count, [&](int64_t i) { emit(i, totals[i]); });
+  }
+
+  template <typename T, typename Value, typename Join>
+  void Reduce(int64_t count, Value value, Join join, T start, T* result) const {
+    for (int64_t i = 0; i < count; ++i) start = join(start, value(i));
+    *result = start;
+  }
+
+  template <typename Word>
+  void SortPairs(int64_t count, int bits, Buffer<Word>& words,
+                 Buffer<int32_t>& items) const {
+    Buffer<Word> new_words(memory, count);
+    Buffer<int32_t> new_items(memory, count);
+    std::vector<std::pair<uint64_t, int64_t>> order;
+    for (int64_t i = 0; i < count; ++i) {
+      order.emplace_back(words[i] & LowBits(bits), i);
+    }
+    std::sort(order.begin(), order.end());
+    for (int64_t i = 0; i < count; ++i) {
+      new_words[i] = words[order[i].second];
+      new_items[i] = items[order[i].second];
+    }
+    words = std::move(new_words);
+    items = std::move(new_items);
+  }
+
+  template <typename Less>
+  void StableSort(int64_t count, int32_t* items, Less less) const {
+    std::stable_sort(items, items + count, less);
+  }
+
+  void Fill(void* data, int byte, size_t bytes) const {
+    std::memset(data, byte, bytes);
+  }
+
+  void Upload(void* to, const void* from, size_t bytes) const {
+    std::memcpy(to, from, bytes);
+  }
+
+  template <typename T>
+  T Download(const T* from) const {
+    ++waits;
+    return *from;
+  }
+};
+
+}  // namespace tf_unique::test
+
+#endif  // TESTS_NATIVE_HOST_BACKEND_H_

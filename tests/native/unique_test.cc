@@ -1,0 +1,151 @@
+// Checks each device against the reference. The one optional argument scales
+// the number of cases, in percent.
+
+#include <algorithm>
+#include <cstdlib>
+#include <future>
+#include <iostream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "tests/native/device.h"
+
+namespace tf_unique::test {
+namespace {
+
+void Require(bool condition, const std::string& failure) {
+  if (!condition) throw std::logic_error(failure);
+}
+
+void RequireAnswer(const Device& device, const Case& test,
+                   const Answer& expected) {
+  WatchedMemory memory(device.memory);
+  const char* wrong = FirstDifference(RunCase(device, test, memory), expected);
+  Require(!wrong, wrong ? wrong + (" is wrong for " + test.Describe()) : "");
+  Require(memory.held_bytes() == 0, "memory leaks for " + test.Describe());
+}
+
+void CheckRandomCase(const Device& device, int seed, int64_t max_keys,
+                     bool shrink) {
+  Choices choices(seed);
+  const Case test = MakeCase(choices, max_keys, shrink);
+  if (device.Takes(test)) RequireAnswer(device, test, ExpectedAnswer(test));
+}
+
+Case Int64Case(const std::vector<int64_t>& keys) {
+  Case test;
+  test.keys = {nullptr, Kind::kSigned, 8, 1, static_cast<int64_t>(keys.size())};
+  for (const int64_t& key : keys) {
+    test.parts.emplace_back(reinterpret_cast<const char*>(&key), sizeof(key));
+  }
+  return test;
+}
+
+// Anchors the reference too.
+void GivesAKnownAnswer(const Device& device, int) {
+  Case test = Int64Case({2, -1, -1, 3});
+  test.sorted = true;
+  const Answer known{
+      Int64Case({-1, 2, 3}).parts, {1, 0, 0, 2}, {1, 0, 3}, {2, 1, 1}, {}};
+  RequireAnswer(device, test, known);
+  Require(!FirstDifference(ExpectedAnswer(test), known), "wrong reference");
+}
+
+void MatchesOnEveryPath(const Device& device, int seed) {
+  CheckRandomCase(device, seed, seed % 10 == 0 ? 2000 : 300, /*shrink=*/true);
+}
+
+void MatchesWithRealThresholds(const Device& device, int seed) {
+  CheckRandomCase(device, seed, 200'000, /*shrink=*/false);
+}
+
+void MatchesInConcurrentCalls(const Device& device, int seed) {
+  std::vector<std::future<void>> calls;
+  for (int i = 0; i < 6; ++i) {
+    calls.push_back(std::async(std::launch::async, CheckRandomCase, device,
+                               6 * seed + i, 1000, /*shrink=*/true));
+  }
+  for (auto& call : calls) call.get();
+}
+
+void SurvivesEachFailedAllocation(const Device& device, int seed) {
+  Choices choices(seed);
+  const Case test = MakeCase(choices, 200, /*shrink=*/true);
+  if (!device.Takes(test)) return;
+  for (int64_t failing = 0;; ++failing) {
+    WatchedMemory memory(device.memory, failing);
+    bool threw = false;
+    try {
+      RunCase(device, test, memory);
+    } catch (const std::bad_alloc&) {
+      threw = true;
+    }
+    Require(threw == memory.has_failed(), "a failure went unreported");
+    Require(memory.held_bytes() == 0, "memory leaks after a failure");
+    if (!threw) break;
+  }
+  RequireAnswer(device, test, ExpectedAnswer(test));
+}
+
+void KeepsScratchWithin32BytesAKey(const Device& device, int seed) {
+  constexpr int64_t kKeys = 300'000;
+  Choices choices(seed);
+  std::vector<int64_t> keys(kKeys);
+  for (int64_t& key : keys)
+    key = seed % 2 ? choices.Word() : choices.Below(kKeys);
+  Case test = Int64Case(keys);
+  test.algorithm = static_cast<Algorithm>(seed % 3);
+  test.threads = 2;
+  test.size = 0;  // So that the results take nothing.
+  WatchedMemory memory(device.memory);
+  RunCase(device, test, memory);
+  Require(memory.peak_bytes() <= 32 * kKeys,
+          std::to_string(memory.peak_bytes() / kKeys) + " bytes a key");
+}
+
+struct Test {
+  const char* name;
+  void (*check)(const Device& device, int seed);
+  int seeds;
+};
+
+constexpr Test kTests[] = {
+    {"gives a known answer", GivesAKnownAnswer, 1},
+    {"matches on every path", MatchesOnEveryPath, 10'000},
+    {"matches with real thresholds", MatchesWithRealThresholds, 40},
+    {"matches in concurrent calls", MatchesInConcurrentCalls, 100},
+    {"survives each failed allocation", SurvivesEachFailedAllocation, 500},
+    {"keeps scratch within 32 bytes a key", KeepsScratchWithin32BytesAKey, 6},
+};
+
+bool Passes(const Test& test, const Device& device, int percent) {
+  std::cout << device.name << ": " << test.name << std::flush;
+  const int seeds = DivideUp(int64_t{test.seeds} * percent, 100);
+  for (int seed = 0; seed < seeds; ++seed) {
+    try {
+      test.check(device, seed);
+    } catch (const std::exception& error) {
+      std::cout << " FAILED at seed " << seed << ": " << error.what() << "\n";
+      return false;
+    }
+  }
+  std::cout << " (" << seeds << " seeds)\n";
+  return true;
+}
+
+}  // namespace
+}  // namespace tf_unique::test
+
+int main(int argc, char** argv) {
+  namespace test = tf_unique::test;
+  const int percent = argc > 1 ? std::max(std::atoi(argv[1]), 1) : 100;
+  int passed = 0, failed = 0;
+  for (const test::Device& device : test::Devices()) {
+    for (const test::Test& each : test::kTests) {
+      ++(test::Passes(each, device, percent) ? passed : failed);
+    }
+  }
+  std::cout << passed << " passed, " << failed << " failed\n";
+  return failed > 0 || passed == 0;
+}
