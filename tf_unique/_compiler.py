@@ -12,6 +12,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -50,7 +51,7 @@ def run(command: Sequence[str | Path]) -> str:
     except OSError as error:
         raise BuildError(f"tf_unique cannot run {words[0]!r}: {error}") from error
     if done.returncode != 0:
-        raise BuildError(f"This failed: {shlex.join(words)}\n{done.stderr[-4000:]}")
+        raise BuildError(f"This failed: {shlex.join(words)}\n{done.stderr[:4000]}")
     return done.stdout + done.stderr
 
 
@@ -118,6 +119,11 @@ def core_sources(root: Path, nvcc: str | None) -> list[Path]:
     return [gpu, root / "kernels/core/hash.cc", *sorted(root.glob("kernels/cpu/*.cc"))]
 
 
+def op_sources(root: Path) -> list[Path]:
+    """Returns the sources that include TensorFlow."""
+    return sorted(root.glob("kernels/ops/*.cc"))
+
+
 def compile_all(
     root: Path, sources: Sequence[Path], out: Path, command: Sequence[str]
 ) -> list[Path]:
@@ -133,7 +139,7 @@ def compile_all(
         target = out / f"{name}-{digest(tool, with_headers(root, [source]))}.o"
         if not target.exists():
             partial = target.with_suffix(f".{os.getpid()}.partial")
-            print(run([*tool, "-I", root, "-c", source, "-o", partial]), end="")
+            sys.stderr.write(run([*tool, "-I", root, "-c", source, "-o", partial]))
             for stale in out.glob(f"{name}-*.o"):
                 stale.unlink()
             partial.replace(target)

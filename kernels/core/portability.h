@@ -7,8 +7,10 @@
 
 #ifdef __CUDACC__
 #define TFU_HOST_DEVICE __host__ __device__
+#define TFU_NOINLINE __noinline__
 #else
 #define TFU_HOST_DEVICE
+#define TFU_NOINLINE
 #endif
 
 namespace tf_unique {

@@ -38,7 +38,9 @@ struct KeyView {
     });
   }
 
-  TFU_HOST_DEVICE bool Less(int64_t a, int64_t b) const {
+  // A merge sort calls this in hundreds of places. Inlined there, it takes nvcc
+  // many minutes and gigabytes.
+  TFU_NOINLINE TFU_HOST_DEVICE bool Less(int64_t a, int64_t b) const {
     if (RowStart(a) != RowStart(b)) return a < b;
     return WithCodes(keys, [&](auto codes) {
       for (int64_t part = 0; part < keys.parts_per_key(); ++part) {

@@ -14,17 +14,21 @@
 
 namespace tf_unique::gpu {
 
-// The fill value, repeated to the size of the largest element.
-template <typename Unit>
+// The fill value, repeated to the size of the largest element. It is no array,
+// as indexing one would move it from registers to local memory.
 struct FillPattern {
-  static constexpr int kUnits = 16 / sizeof(Unit);
-  Unit units[kUnits];
+  uint64_t low;
+  uint64_t high;
+
+  TFU_HOST_DEVICE uint64_t From(int64_t byte) const {
+    return (byte & 8 ? high : low) >> 8 * (byte & 7);
+  }
 };
 
 template <typename Unit, typename Backend>
 void CopyUnits(const Backend& backend, const Keys& keys, Groups groups,
                const void* fill, int64_t length, void* values) {
-  FillPattern<Unit> pattern{};
+  FillPattern pattern{};
   for (size_t b = 0; fill && b < sizeof(pattern); b += keys.element_bytes()) {
     std::memcpy(reinterpret_cast<char*>(&pattern) + b, fill,
                 keys.element_bytes());
@@ -39,7 +43,7 @@ void CopyUnits(const Backend& backend, const Keys& keys, Groups groups,
     const int64_t outer = outers == 1 ? 0 : slice / length;
     const int64_t unit = i - slice * run, result = slice - outer * length;
     if (result >= *groups.count) {
-      to[i] = pattern.units[unit % FillPattern<Unit>::kUnits];
+      to[i] = static_cast<Unit>(pattern.From(unit * sizeof(Unit)));
     } else {
       const int64_t key = groups.first[groups.OfResult(result)];
       to[i] = from[(outer * count + key) * run + unit];

@@ -1,0 +1,22 @@
+// Lends TensorFlow's allocator, threads and stream to the layers below.
+
+#ifndef KERNELS_OPS_DEVICES_H_
+#define KERNELS_OPS_DEVICES_H_
+
+#include <string>
+
+#include "kernels/core/request.h"
+#include "tensorflow/core/framework/op_kernel.h"
+
+namespace tf_unique::ops {
+
+// Both may throw.
+void RunOnCpu(tensorflow::OpKernelContext* context, const Request& request);
+void RunOnGpu(tensorflow::OpKernelContext* context, const Request& request);
+
+// Empty if GPU kernels may be registered.
+const std::string& WhyNoGpu();
+
+}  // namespace tf_unique::ops
+
+#endif  // KERNELS_OPS_DEVICES_H_

@@ -1,0 +1,37 @@
+"""Runs Python code in a new process."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import textwrap
+
+TIMEOUT_SECONDS = 900  # Only so that a hang ends.
+
+
+def start_python(code, *arguments, **environment):
+    """A variable given as None is unset."""
+    merged = {**os.environ, **environment}
+    return subprocess.Popen(
+        [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)],
+        env={name: str(value) for name, value in merged.items() if value is not None},
+        cwd=tempfile.gettempdir(),  # Not the checkout, whose package would be found.
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def finish(process, succeeds=True):
+    """Returns all that the process printed."""
+    try:
+        output, _ = process.communicate(timeout=TIMEOUT_SECONDS)
+    finally:
+        process.kill()
+    assert process.returncode == (0 if succeeds else 1), output
+    return output
+
+
+def run_python(code, *arguments, succeeds=True, **environment):
+    return finish(start_python(code, *arguments, **environment), succeeds)

@@ -1,0 +1,95 @@
+"""The right answers, in plain Python."""
+
+import itertools
+import math
+
+import numpy as np
+import tensorflow as tf
+
+NAN = (1, 0.0, 0.0)  # After every number.
+
+
+def _comparable(element):
+    if isinstance(element, (bytes, int)):
+        return element
+    number = complex(element)
+    is_nan = math.isnan(number.real) or math.isnan(number.imag)
+    return NAN if is_nan else (0, number.real, number.imag)
+
+
+def _group(keys, sorted, equal_nan, consecutive):
+    """Returns the positions in each group."""
+    groups, seen = [], {}
+    for position, key in enumerate(keys):
+        if key not in seen or (NAN in key and not equal_nan):
+            if consecutive:
+                seen.clear()
+            seen[key] = []
+            groups.append(seen[key])
+        seen[key].append(position)
+    if sorted:
+        groups.sort(key=lambda group: keys[group[0]])
+    return groups
+
+
+def unique_all(
+    x,
+    axis=None,
+    out_idx=tf.int32,
+    sorted=False,
+    equal_nan=False,
+    size=None,
+    fill_value=None,
+    consecutive=False,
+):
+    slices = x.reshape(-1) if axis is None else np.moveaxis(x, axis, 0)
+    keys = [
+        tuple(map(_comparable, slices[i : i + 1].reshape(-1).tolist()))
+        for i in range(len(slices))
+    ]
+    groups = _group(keys, sorted, equal_nan, consecutive)
+    inverse = np.zeros(len(keys), out_idx.as_numpy_dtype)
+    for place, group in enumerate(groups):
+        inverse[group] = place
+
+    length = len(groups) if size is None else size
+    values = np.zeros((length, *slices.shape[1:]), x.dtype)
+    if fill_value is not None or x.dtype == object:
+        values[...] = b"" if fill_value is None else fill_value
+    indices, counts = np.zeros((2, length), inverse.dtype)
+    for place, group in enumerate(groups[:length]):
+        values[place : place + 1] = slices[group[0] : group[0] + 1]
+        indices[place], counts[place] = group[0], len(group)
+    if axis is None:
+        return values, indices, inverse.reshape(x.shape), counts
+    return np.moveaxis(values, 0, axis), indices, inverse, counts
+
+
+def unique_per_row(values, splits, **options):
+    """Returns the flat y, idx and count, and the row splits of y."""
+    rows = [values[start:end] for start, end in zip(splits, splits[1:])]
+    results = [unique_all(row, **options) for row in [values[:0], *rows]]
+    y, _, idx, count = (np.concatenate(output) for output in zip(*results))
+    y_splits = itertools.accumulate(len(result[0]) for result in results)
+    return y, idx, count, np.array(list(y_splits), splits.dtype)
+
+
+def assert_same_bits(actual, expected):
+    """Compares two arrays, or two tuples of them."""
+    if isinstance(expected, tuple):
+        assert len(actual) == len(expected)
+        for pair in zip(actual, expected):
+            assert_same_bits(*pair)
+        return
+    actual, expected = _as_array(actual), _as_array(expected)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    if actual.dtype == object:
+        assert actual.tolist() == expected.tolist()
+    else:
+        assert actual.tobytes() == expected.tobytes(), f"{actual!r} != {expected!r}"
+
+
+def _as_array(value):
+    if not tf.is_tensor(value):
+        return np.asarray(value)
+    return np.asarray(value.numpy(), value.dtype.as_numpy_dtype)

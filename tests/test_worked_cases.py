@@ -1,0 +1,105 @@
+"""Kinds of input that users have reported against some library's unique."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from reference import assert_same_bits
+
+from tf_unique import (
+    unique,
+    unique_all,
+    unique_consecutive,
+    unique_per_row,
+    unique_v2,
+    unique_values,
+    unique_with_counts,
+    unique_with_counts_v2,
+)
+
+NAN = float("nan")
+
+
+def lists(result):
+    return [tensor.numpy().tolist() for tensor in result]
+
+
+@pytest.mark.parametrize(
+    ("function", "x", "options", "expected"),
+    [
+        (unique_v2, [[1, 0, 0], [1, 0, 0], [2, 0, 0]], {"axis": 1}, [[[1, 0], [1, 0], [2, 0]], [0, 1, 1]]),
+        (unique_v2, [["a,b", "c"], ["a", "b,c"]], {"axis": 0}, [[[b"a,b", b"c"], [b"a", b"b,c"]], [0, 1]]),
+        (unique_v2, [[7, 5], [5, 9]], {}, [[7, 5, 9], [[0, 1], [1, 2]]]),
+        (unique_v2, 7, {}, [[7], 0]),
+        (unique, [1 + 2j, 1 + 2j, 3], {}, [[1 + 2j, 3], [0, 0, 1]]),
+        (unique, [4, 5, 6, 5], {"size": 2}, [[4, 5], [0, 1, 2, 1]]),
+        (unique_all, [2, 1, 1, 3], {"sorted": True}, [[1, 2, 3], [1, 0, 3], [1, 0, 0, 2], [2, 1, 1]]),
+        (unique_all, [8, 9, 9], {"size": 3, "fill_value": -1}, [[8, 9, -1], [0, 1, 0], [0, 1, 1], [1, 2, 0]]),
+        (unique_with_counts, [3, 1, 3, 2], {}, [[3, 1, 2], [0, 1, 0, 2], [2, 1, 1]]),
+        (unique_with_counts_v2, np.zeros([3, 0]), {"axis": 0}, [[[]], [0, 0, 0], [3]]),
+        (unique_consecutive, [1, 1, 2, 1], {}, [[1, 2, 1], [0, 0, 1, 2], [2, 1, 1]]),
+    ],
+)
+def test_whole_results(run_or_lower, function, x, options, expected):
+    assert lists(run_or_lower(function, x, **options)) == expected
+
+
+@pytest.mark.parametrize(
+    ("x", "options", "expected"),
+    [
+        ([2, NAN, 0, 2], {"sorted": True}, [0, 2, NAN]),
+        ([[NAN, 2], [NAN, 2]], {"axis": 0, "equal_nan": True}, [[NAN, 2]]),
+        ([[NAN, 2], [NAN, 2]], {"axis": 0}, [[NAN, 2], [NAN, 2]]),
+        ([[1, 2], [1, 2]], {"axis": 0, "size": 2}, [[1, 2], [0, 0]]),
+    ],
+)
+def test_values(run_or_lower, x, options, expected):
+    np.testing.assert_array_equal(run_or_lower(unique_values, x, **options), expected)
+
+
+def test_the_first_zero_stands_for_both(run_or_lower):
+    result = run_or_lower(unique, np.float16([-0.0, 0.0]))
+    assert_same_bits(result, (np.float16([-0.0]), np.int32([0, 0])))
+
+
+def test_subnormals_are_distinct(run_or_lower):
+    x = np.float32([0, 1e-40, 2e-40, 1e-40])
+    assert_same_bits(run_or_lower(unique, x), (x[:3], np.int32([0, 1, 2, 1])))
+
+
+def test_a_million_nans_are_a_million_groups(run_or_lower):
+    x = np.full(10**6, NAN, np.float32)
+    assert_same_bits(run_or_lower(unique, x), (x, np.arange(10**6, dtype=np.int32)))
+
+
+def test_per_row(run_or_lower):
+    y, idx, count = run_or_lower(unique_per_row, [[1, 1, 2], [3, 4, 4]])
+    assert y.to_list() == [[1, 2], [3, 4]]
+    assert idx.numpy().tolist() == [[0, 0, 1], [0, 1, 1]]
+    assert count.to_list() == [[2, 1], [1, 2]]
+
+
+@pytest.mark.parametrize(
+    "make_axis",
+    [
+        lambda: -1,
+        lambda: [1],
+        lambda: (1,),
+        lambda: np.int8(1),
+        lambda: np.array([1]),
+        lambda: [np.int32(-1)],
+        lambda: tf.constant(1),
+        lambda: tf.constant([-1], tf.int64),
+        lambda: [tf.constant(1)],
+    ],
+)
+def test_every_form_of_axis(run_or_lower, make_axis):
+    result = run_or_lower(lambda x: unique_v2(x, make_axis()), [[1, 1], [2, 2]])
+    assert lists(result) == [[[1], [2]], [0, 0]]
+
+
+def test_an_empty_axis_means_the_elements_of_a_vector(run_or_lower):
+    assert lists(run_or_lower(unique_v2, [4, 4, 5], axis=[])) == [[4, 5], [0, 0, 1]]
+
+
+def test_a_variable_is_read(device):
+    assert lists(unique(tf.Variable([4.0, 4.0]))) == [[4.0], [0, 0]]

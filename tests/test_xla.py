@@ -1,0 +1,87 @@
+"""What is particular to XLA. The property tests cover its results."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from processes import run_python
+from routes import xla
+
+import tf_unique
+
+
+def counts(x):
+    return tf_unique.unique_with_counts(x).count
+
+
+def test_counts(device):
+    assert xla(counts, [3, 1, 3, 2]).numpy().tolist() == [2, 1, 1]
+
+
+def test_nested_functions_and_control_flow(device):
+    inner = tf.function(counts)
+    middle = tf.function(lambda x: tf.cond(x[0] > 0, lambda: inner(x)[0], lambda: 0))
+    assert xla(middle, [3, 1, 3, 2]) == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"sorted": True}, {"size": 3}])
+@pytest.mark.parametrize("shape", [[6], [6, 1], [6, 3]])
+def test_input_whose_length_is_known_only_at_run_time(device, shape, options):
+    def of_positives(x):
+        positives = tf.gather(x, tf.where(x > 0)[:, 0])
+        keys = positives if len(shape) == 1 else tf.stack([positives] * shape[1], 1)
+        return tf_unique.unique_all(keys, axis=0, **options)
+
+    x = tf.constant([5.0, -1, 2, 5, -3, 2])
+    for actual, expected in zip(xla(of_positives, x), of_positives(x)):
+        np.testing.assert_array_equal(actual, expected)
+
+
+def test_a_function_traced_for_xla_also_runs_outside_it(device):
+    inner = tf.function(counts)
+    x = tf.constant([3, 1, 3])
+    assert xla(inner, x).numpy().tolist() == inner(x).numpy().tolist() == [2, 1]
+
+
+def test_a_trace_made_outside_xla_says_what_to_do(device):
+    inner = tf.function(counts)
+    x = tf.constant([3, 1, 3])
+    inner(x)
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"jit_compile.*portable"):
+        xla(inner, x)
+
+
+def test_both_ways_out_work(device):
+    x = tf.constant([3, 1, 3])
+    compiled, portable = tf.function(counts, jit_compile=True), tf.function(counts)
+    with tf_unique.portable():
+        portable(x)
+    compiled(x)
+    for inner in (compiled, portable):
+        assert xla(inner, x).numpy().tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("function", "x", "message"),
+    [
+        (lambda x: tf_unique.unique(["a"]), [1], "dtype string"),
+        (tf_unique.unique, [1j], "dtype complex128"),
+        (tf_unique.unique_per_row, [[1]], "unique_per_row"),
+        (tf_unique.unique_across_replicas, [1], "unique_across_replicas"),
+    ],
+)
+def test_what_xla_cannot_do_is_refused_while_tracing(function, x, message):
+    with pytest.raises(ValueError, match=f"XLA cannot.*{message}.*jit_compile=False"):
+        xla(function, x)
+
+
+def test_automatic_clustering_passes_over_the_ops():
+    run_python(
+        """
+        import tensorflow as tf, tf_unique
+        clustered = tf.function(lambda x: tf_unique.unique(x * 2 + 1, size=2).y * 3 - 1)
+        for _ in range(4):
+            assert clustered(tf.constant([1, 1, 2])).numpy().tolist() == [8, 14]
+        """,
+        TF_XLA_FLAGS="--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit "
+        "--tf_xla_min_cluster_size=1",
+    )

@@ -1,0 +1,284 @@
+"""The unique functions. Each checks its arguments and describes one call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import tensorflow as tf
+
+from tf_unique import _arguments, _replicas, _route
+from tf_unique._arguments import Algorithm, Axis, Options, TensorLike
+from tf_unique._call import Call, Keys
+from tf_unique._results import Unique, UniqueAll, UniquePerRow, UniqueWithCounts
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def _without_autograph(function: _Function) -> _Function:
+    """Like `do_not_convert`, but adds no wrapper to slow small eager calls."""
+    function.autograph_info__ = None  # type: ignore[attr-defined]
+    return function
+
+
+def _call_on_axis(x: tf.Tensor, axis: Axis, options: Options, **wants: Any) -> Call:
+    keys = Keys.ELEMENTS if axis is None else Keys.SLICES
+    return Call(keys, x, options, _arguments.axis(axis), **wants)
+
+
+@_without_autograph
+def unique(
+    x: TensorLike,
+    out_idx: tf.DType = tf.int32,
+    name: str | None = None,
+    *,
+    sorted: bool = False,
+    equal_nan: bool = False,
+    size: int | None = None,
+    fill_value: TensorLike | None = None,
+    algorithm: Algorithm = "auto",
+) -> Unique:
+    """Finds the distinct elements of a vector, as `tf.unique` does.
+
+    >>> y, idx = tf_unique.unique([7, 5, 7, 9])
+    >>> y.numpy().tolist(), idx.numpy().tolist()
+    ([7, 5, 9], [0, 1, 0, 2])
+
+    Args:
+      x: A 1-D tensor of bools, integers, floats, complex numbers or strings.
+      out_idx: `tf.int32` or `tf.int64`, the dtype of all indices and counts.
+      name: A name for the op.
+      sorted: Whether the results ascend, with NaN last. By default they come in
+        the order of their first occurrences.
+      equal_nan: Whether all NaNs are equal. By default a NaN equals nothing.
+      size: If set, the results are cut or padded to this length, and have static
+        shapes. `idx` still holds the true places, so `idx >= size` shows a cut.
+      fill_value: The scalar that pads `y`; by default zero, false or `""`.
+      algorithm: `"auto"`, `"hash"` or `"sort"`. It never changes the result.
+
+    Returns:
+      `y`, the distinct elements, and `idx`, each element's place in `y`.
+
+    Raises:
+      TypeError, ValueError: For a wrong dtype or option.
+      tf.errors.InvalidArgumentError: For a wrong rank or axis. While tracing,
+        this is a `ValueError`.
+    """
+    x = _arguments.keys(x)
+    options = _arguments.options(x, out_idx, sorted, equal_nan, size, fill_value, algorithm)
+    outputs = _route.run(Call(Keys.VECTOR, x, options), name)
+    return Unique(outputs.y, outputs.idx)
+
+
+@_without_autograph
+def unique_with_counts(
+    x: TensorLike,
+    out_idx: tf.DType = tf.int32,
+    name: str | None = None,
+    *,
+    sorted: bool = False,
+    equal_nan: bool = False,
+    size: int | None = None,
+    fill_value: TensorLike | None = None,
+    algorithm: Algorithm = "auto",
+) -> UniqueWithCounts:
+    """As `unique`, and also counts each distinct element. Padding counts 0.
+
+    >>> tf_unique.unique_with_counts([7, 5, 7], size=3).count.numpy().tolist()
+    [2, 1, 0]
+    """
+    x = _arguments.keys(x)
+    options = _arguments.options(x, out_idx, sorted, equal_nan, size, fill_value, algorithm)
+    outputs = _route.run(Call(Keys.VECTOR, x, options, with_count=True), name)
+    return UniqueWithCounts(outputs.y, outputs.idx, outputs.count)
+
+
+@_without_autograph
+def unique_v2(
+    x: TensorLike,
+    axis: Axis = None,
+    out_idx: tf.DType = tf.int32,
+    name: str | None = None,
+    *,
+    sorted: bool = False,
+    equal_nan: bool = False,
+    size: int | None = None,
+    fill_value: TensorLike | None = None,
+    algorithm: Algorithm = "auto",
+) -> Unique:
+    """Finds the distinct slices or elements of a tensor of any rank.
+
+    >>> y, idx = tf_unique.unique_v2([[1, 0, 0], [2, 0, 0]], axis=1)
+    >>> y.numpy().tolist(), idx.numpy().tolist()
+    ([[1, 0], [2, 0]], [0, 1, 1])
+
+    Args:
+      x: A tensor.
+      axis: The keys are the slices along this axis: an int, a list of one, or an
+        int32 or int64 tensor. With `None` they are the elements of `x`, and with
+        `[]` those of a 1-D `x`. The other arguments are as for `unique`.
+
+    Returns:
+      `y`, which is `x` with only the distinct slices, and `idx`, each slice's
+      place in it. With `axis=None`, `y` is a vector and `idx` is shaped like `x`.
+    """
+    x = _arguments.keys(x)
+    options = _arguments.options(x, out_idx, sorted, equal_nan, size, fill_value, algorithm)
+    outputs = _route.run(_call_on_axis(x, axis, options), name)
+    return Unique(outputs.y, outputs.idx)
+
+
+@_without_autograph
+def unique_with_counts_v2(
+    x: TensorLike,
+    axis: Axis = None,
+    out_idx: tf.DType = tf.int32,
+    name: str | None = None,
+    *,
+    sorted: bool = False,
+    equal_nan: bool = False,
+    size: int | None = None,
+    fill_value: TensorLike | None = None,
+    algorithm: Algorithm = "auto",
+) -> UniqueWithCounts:
+    """As `unique_v2`, and also counts each distinct key.
+
+    >>> edges = [[0, 1], [1, 2], [0, 1]]
+    >>> tf_unique.unique_with_counts_v2(edges, axis=0).count.numpy().tolist()
+    [2, 1]
+    """
+    x = _arguments.keys(x)
+    options = _arguments.options(x, out_idx, sorted, equal_nan, size, fill_value, algorithm)
+    outputs = _route.run(_call_on_axis(x, axis, options, with_count=True), name)
+    return UniqueWithCounts(outputs.y, outputs.idx, outputs.count)
+
+
+@_without_autograph
+def unique_all(
+    x: TensorLike,
+    axis: Axis = None,
+    out_idx: tf.DType = tf.int32,
+    name: str | None = None,
+    *,
+    sorted: bool = False,
+    equal_nan: bool = False,
+    size: int | None = None,
+    fill_value: TensorLike | None = None,
+    algorithm: Algorithm = "auto",
+) -> UniqueAll:
+    """As `unique_v2`, with every output under NumPy's names.
+
+    >>> [t.numpy().tolist() for t in tf_unique.unique_all([2, 1, 1], sorted=True)]
+    [[1, 2], [1, 0], [1, 0, 0], [2, 1]]
+
+    Returns:
+      `values`; `indices`, the position of each value's first occurrence;
+      `inverse_indices`, each key's place in `values`; and `counts`.
+    """
+    x = _arguments.keys(x)
+    options = _arguments.options(x, out_idx, sorted, equal_nan, size, fill_value, algorithm)
+    call = _call_on_axis(x, axis, options, with_indices=True, with_count=True)
+    outputs = _route.run(call, name)
+    return UniqueAll(outputs.y, outputs.indices, outputs.idx, outputs.count)
+
+
+@_without_autograph
+def unique_values(
+    x: TensorLike,
+    axis: Axis = None,
+    name: str | None = None,
+    *,
+    sorted: bool = False,
+    equal_nan: bool = False,
+    size: int | None = None,
+    fill_value: TensorLike | None = None,
+    algorithm: Algorithm = "auto",
+) -> tf.Tensor:
+    """Returns only the `y` of `unique_v2`, and spends nothing on `idx`.
+
+    >>> tf_unique.unique_values([[3, 1], [1, 2]], sorted=True).numpy().tolist()
+    [1, 2, 3]
+    """
+    x = _arguments.keys(x)
+    options = _arguments.options(x, tf.int32, sorted, equal_nan, size, fill_value, algorithm)
+    return _route.run(_call_on_axis(x, axis, options, with_idx=False), name).y
+
+
+@_without_autograph
+def unique_consecutive(
+    x: TensorLike,
+    axis: Axis = None,
+    out_idx: tf.DType = tf.int32,
+    name: str | None = None,
+    *,
+    equal_nan: bool = False,
+) -> UniqueWithCounts:
+    """As `unique_with_counts_v2`, but merges only equal neighbours.
+
+    >>> y, idx, count = tf_unique.unique_consecutive([1, 1, 2, 1])
+    >>> y.numpy().tolist(), count.numpy().tolist()
+    ([1, 2, 1], [2, 1, 1])
+    """
+    x = _arguments.keys(x)
+    options = _arguments.options(x, out_idx, equal_nan=equal_nan)
+    call = _call_on_axis(x, axis, options, consecutive=True, with_count=True)
+    outputs = _route.run(call, name)
+    return UniqueWithCounts(outputs.y, outputs.idx, outputs.count)
+
+
+@_without_autograph
+def unique_per_row(
+    x: TensorLike | tf.RaggedTensor,
+    out_idx: tf.DType = tf.int32,
+    name: str | None = None,
+    *,
+    sorted: bool = False,
+    equal_nan: bool = False,
+) -> UniquePerRow:
+    """Finds the distinct elements of each row of a dense or ragged 2-D tensor.
+
+    >>> tf_unique.unique_per_row([[1, 1, 2], [3, 3, 3]]).y
+    <tf.RaggedTensor [[1, 2], [3]]>
+
+    Returns:
+      `y` and `count`, which are ragged, and `idx`, which has the form of `x` and
+      counts from 0 in each row. Row splits keep the dtype of those of `x`, and
+      are int64 for a dense `x`.
+    """
+    values, row_splits = _arguments.rows(x)
+    options = _arguments.options(values, out_idx, sorted, equal_nan)
+    call = Call(Keys.ROWS, values, options, row_splits=row_splits, with_count=True)
+    outputs = _route.run(call, name)
+    y = tf.RaggedTensor.from_row_splits(outputs.y, outputs.y_splits, validate=False)
+    idx = outputs.idx if row_splits is None else x.with_values(outputs.idx)
+    return UniquePerRow(y, idx, y.with_values(outputs.count))
+
+
+@_without_autograph
+def unique_across_replicas(
+    x: TensorLike,
+    axis: Axis = None,
+    out_idx: tf.DType = tf.int32,
+    name: str | None = None,
+    *,
+    sorted: bool = False,
+    equal_nan: bool = False,
+) -> UniqueWithCounts:
+    """As `unique_with_counts_v2`, over the keys of all replicas.
+
+    Every replica calls it inside `strategy.run`, with any number of keys. Only
+    distinct keys and their counts are sent. It has no gradient. Outside
+    `strategy.run` it acts as one replica.
+
+    >>> tf_unique.unique_across_replicas([7, 5, 7]).count.numpy().tolist()
+    [2, 1]
+
+    Returns:
+      The `y` and `count` of all replicas' keys, joined in replica order, and the
+      `idx` of this replica's keys.
+    """
+    _route.refuse_in_xla("unique_across_replicas")
+    x = _arguments.keys(x)
+    options = _arguments.options(x, out_idx, sorted, equal_nan)
+    with tf.name_scope(name or "unique_across_replicas"):
+        return _replicas.run(_call_on_axis(x, axis, options, with_count=True))

@@ -1,0 +1,202 @@
+"""Checks and converts arguments. Ranks and axis values are left to the ops."""
+
+from __future__ import annotations
+
+import cmath
+import operator
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, Union
+
+import numpy as np
+import tensorflow as tf
+
+Algorithm = Literal["auto", "hash", "sort"]
+Axis = Union[int, "np.integer[Any]", Sequence[int], tf.Tensor, None]
+TensorLike = Any  # Whatever tf.convert_to_tensor takes.
+
+MAX_KEYS = 2**31 - 1
+INEXACT_DTYPES = frozenset(
+    [tf.float16, tf.bfloat16, tf.float32, tf.float64, tf.complex64, tf.complex128]
+)
+KEY_DTYPES = INEXACT_DTYPES.union(
+    [tf.int8, tf.int16, tf.int32, tf.int64, tf.uint8, tf.uint16, tf.uint32, tf.uint64],
+    [tf.bool, tf.string],
+)
+_INDEX_DTYPES = (tf.int32, tf.int64)
+_BOOLS = (bool, np.bool_)
+
+
+class Options(NamedTuple):
+    """The checked options of one call."""
+
+    out_idx: tf.DType = tf.int32
+    sorted: bool = False
+    equal_nan: bool = False
+    size: int | None = None
+    fill_value: tf.Tensor | None = None
+    algorithm: Algorithm = "auto"
+
+
+DEFAULTS = Options()
+
+
+def keys(x: Any) -> tf.Tensor:
+    """Returns `x` as a tensor of a dtype that can be a key."""
+    if not isinstance(x, tf.Tensor):
+        if isinstance(x, (tf.RaggedTensor, tf.SparseTensor)):
+            raise TypeError(
+                f"x must be dense, but is a {type(x).__name__}. Pass its values, "
+                "or give a RaggedTensor to unique_per_row."
+            )
+        try:
+            x = tf.convert_to_tensor(x)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"x must convert to a tensor: {error}") from None
+    if x.dtype not in KEY_DTYPES:
+        raise TypeError(
+            "x must be bool, an integer of 8 to 64 bits, float16, bfloat16, "
+            f"float32, float64, complex or string, but is {x.dtype.name}"
+        )
+    return x
+
+
+def rows(x: Any) -> tuple[tf.Tensor, tf.Tensor | None]:
+    """Returns a dense `x` and `None`, or a ragged one's values and row splits."""
+    if not isinstance(x, tf.RaggedTensor):
+        return keys(x), None
+    if x.ragged_rank > 1:
+        raise shape_error(f"x must be 2-D, but has rank {x.shape.rank}")
+    return keys(x.values), x.row_splits
+
+
+def shape_error(message: str) -> Exception:
+    """Returns the error that an op raises for a wrong rank or axis."""
+    if tf.executing_eagerly():
+        return tf.errors.InvalidArgumentError(None, None, message)
+    return ValueError(message)
+
+
+def options(
+    x: tf.Tensor,
+    out_idx: Any,
+    sorted: Any = False,
+    equal_nan: Any = False,
+    size: Any = None,
+    fill_value: Any = None,
+    algorithm: Any = "auto",
+) -> Options:
+    """Returns the options of a call on `x`."""
+    # Most calls set nothing, and a small one would feel the checks.
+    if (
+        out_idx is DEFAULTS.out_idx
+        and sorted is equal_nan is False
+        and size is fill_value is None
+        and algorithm is DEFAULTS.algorithm
+    ):
+        return DEFAULTS
+    if not isinstance(algorithm, str) or algorithm not in ("auto", "hash", "sort"):
+        raise ValueError(
+            f"algorithm must be 'auto', 'hash' or 'sort', but is {algorithm!r}"
+        )
+    if fill_value is not None and size is None:
+        raise ValueError(f"fill_value needs size, but is {fill_value!r} without one")
+    return Options(
+        _index_dtype(out_idx),
+        _flag("sorted", sorted),
+        _flag("equal_nan", equal_nan),
+        None if size is None else _size(size),
+        None if fill_value is None else _fill_value(fill_value, x.dtype),
+        algorithm,  # type: ignore[arg-type]
+    )
+
+
+def axis(value: Any) -> int | tf.Tensor | None:
+    """Returns an axis as a Python int if it is one, or else as a tensor."""
+    if value is None or (type(value) is int and abs(value) <= MAX_KEYS):
+        return value
+    takes = "axis must be None, an int, a list of one int, or an int32 or int64 tensor"
+    try:
+        entries = tf.nest.flatten(value)
+        if any(isinstance(entry, (*_BOOLS, float)) for entry in entries):
+            raise TypeError
+        if isinstance(value, (list, tuple)) and not any(map(tf.is_tensor, entries)):
+            tensor = _int64_constant(value)
+        elif isinstance(value, (int, np.integer, np.ndarray)):
+            tensor = _int64_constant(np.asarray(value).tolist())
+        else:
+            tensor = tf.convert_to_tensor(value)
+    except (TypeError, ValueError, OverflowError):
+        raise TypeError(f"{takes}, but is {value!r}") from None
+    if tensor.dtype not in _INDEX_DTYPES:
+        raise TypeError(f"{takes}, but is {tensor.dtype.name}")
+    return tensor
+
+
+def _int64_constant(integers: Any) -> tf.Tensor:
+    checked = tf.nest.map_structure(operator.index, integers)
+    return tf.constant(np.array(checked, np.int64))
+
+
+def _index_dtype(out_idx: Any) -> tf.DType:
+    try:
+        dtype = tf.as_dtype(out_idx)
+    except (TypeError, ValueError):
+        dtype = None
+    if dtype not in _INDEX_DTYPES:
+        raise TypeError(f"out_idx must be tf.int32 or tf.int64, but is {out_idx!r}")
+    return dtype
+
+
+def _flag(name: str, value: Any) -> bool:
+    if not isinstance(value, _BOOLS):
+        raise TypeError(f"{name} must be True or False, but is {value!r}")
+    return bool(value)
+
+
+def _size(size: Any) -> int:
+    if isinstance(size, bool) or not isinstance(size, (int, np.integer)):
+        raise TypeError(f"size must be a Python int or None, but is {size!r}")
+    if not 0 <= size <= MAX_KEYS:
+        raise ValueError(f"size must be from 0 to {MAX_KEYS}, but is {size}")
+    return int(size)
+
+
+def _fill_value(value: Any, dtype: tf.DType) -> tf.Tensor:
+    takes = f"fill_value must be a scalar that fits x's dtype, {dtype.name}"
+    if tf.is_tensor(value):
+        if value.dtype != dtype:
+            raise TypeError(f"{takes}, but is a {value.dtype.name} tensor")
+        if not value.shape.is_compatible_with([]):
+            raise ValueError(f"{takes}, but has shape {value.shape}")
+        return tf.convert_to_tensor(value)
+    try:
+        return tf.constant(_fit_scalar(value, dtype), dtype)
+    except TypeError:
+        raise TypeError(f"{takes}, but is {value!r}") from None
+    except (ValueError, OverflowError):
+        raise ValueError(f"{takes}, but is {value!r}") from None
+
+
+def _fit_scalar(value: Any, dtype: tf.DType) -> Any:
+    """Converts a scalar. Rounding is allowed, and wrapping or overflow is not."""
+    if np.ndim(value) != 0:
+        raise ValueError
+    if isinstance(value, (np.ndarray, np.generic)):
+        if value.dtype == dtype.as_numpy_dtype and dtype != tf.string:
+            return np.asarray(value)  # With its bits.
+        value = value.item()
+    if isinstance(value, (str, bytes)) != (dtype == tf.string):
+        raise TypeError
+    if dtype == tf.string:
+        return value
+    if dtype in INEXACT_DTYPES:
+        number = complex(value) if dtype.is_complex else float(value)
+        with np.errstate(over="ignore"):
+            fitted = np.array(number).astype(dtype.as_numpy_dtype)
+        if cmath.isfinite(number) and not np.isfinite(fitted):
+            raise OverflowError
+        return fitted
+    low, high = (0, 1) if dtype == tf.bool else (dtype.min, dtype.max)
+    if not int(low) <= operator.index(value) <= int(high):
+        raise OverflowError
+    return np.array(value, dtype.as_numpy_dtype)

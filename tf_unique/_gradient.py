@@ -1,0 +1,58 @@
+"""The gradient of `y`, which flows to each group's first occurrence.
+
+It is made of differentiable stock ops, so higher orders follow.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorflow as tf
+
+from tf_unique._arguments import INEXACT_DTYPES
+from tf_unique._slices import Slicing
+
+
+def register() -> None:
+    """Gives each op its gradient."""
+    tf.RegisterGradient("TfUnique>Unique")(_of_elements)
+    tf.RegisterGradient("TfUnique>UniquePerRow")(_of_elements)
+    tf.RegisterGradient("TfUnique>UniqueV2")(_of_slices)
+    tf.RegisterGradient("TfUnique>UniqueConsecutive")(_of_slices)
+
+
+def _of_elements(op: tf.Operation, y_gradient: Any, *_: Any) -> list[Any]:
+    x = op.inputs[0]
+    if y_gradient is None or x.dtype not in INEXACT_DTYPES:
+        return _for_x_alone(op, None)
+    flat = _scatter(op, tf.convert_to_tensor(y_gradient), tf.size(x, tf.int64))
+    return _for_x_alone(op, tf.reshape(flat, tf.shape(x, tf.int64)))
+
+
+def _of_slices(op: tf.Operation, y_gradient: Any, *_: Any) -> list[Any]:
+    x, axis = op.inputs[0], op.inputs[1]
+    if op.get_attr("flatten") or y_gradient is None or x.dtype not in INEXACT_DTYPES:
+        return _of_elements(op, y_gradient)
+    slicing = Slicing(x, axis)
+    rows = slicing.to_rows(tf.convert_to_tensor(y_gradient))
+    return _for_x_alone(op, slicing.from_rows(_scatter(op, rows, slicing.count)))
+
+
+def _for_x_alone(op: tf.Operation, x_gradient: tf.Tensor | None) -> list[Any]:
+    if x_gradient is not None:
+        x_gradient.set_shape(op.inputs[0].shape)
+    return [x_gradient] + [None] * (len(op.inputs) - 1)
+
+
+def _scatter(op: tf.Operation, rows: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    """Puts each result's row at its first occurrence, among `count` of zeros."""
+    if not op.get_attr("with_indices"):
+        raise ValueError(f"The gradient of {op.type} needs with_indices=True")
+    first = op.outputs[2]
+    if op.type == "TfUnique>UniqueV2" and op.get_attr("size") >= 0:
+        # Padding has index 0, like the first key's group, which comes before it.
+        is_zero = tf.equal(first, 0)
+        zeros_so_far = tf.cumsum(tf.cast(is_zero, tf.int64))
+        is_padding = is_zero & (zeros_so_far > tf.minimum(count, 1))
+        first = tf.where(is_padding, -tf.ones_like(first), first)
+    return tf.math.unsorted_segment_sum(rows, first, count)

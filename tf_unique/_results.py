@@ -1,0 +1,49 @@
+"""What the functions return."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+
+class Unique(NamedTuple):
+    """The distinct keys, and each input key's place among them."""
+
+    y: tf.Tensor
+    idx: tf.Tensor
+
+
+class UniqueWithCounts(NamedTuple):
+    """As `Unique`, with the number of times that each distinct key occurs."""
+
+    y: tf.Tensor
+    idx: tf.Tensor
+    count: tf.Tensor  # type: ignore[assignment]
+
+
+class UniqueAll(NamedTuple):
+    """Every output, under the names of the array API."""
+
+    values: tf.Tensor
+    indices: tf.Tensor
+    inverse_indices: tf.Tensor
+    counts: tf.Tensor
+
+
+class UniquePerRow(NamedTuple):
+    """As `UniqueWithCounts`, for each row."""
+
+    y: tf.RaggedTensor
+    idx: tf.Tensor | tf.RaggedTensor
+    count: tf.RaggedTensor  # type: ignore[assignment]
+
+
+class Outputs(NamedTuple):
+    """The outputs of any op. Those that were not asked for mean nothing."""
+
+    y: tf.Tensor
+    idx: tf.Tensor
+    indices: tf.Tensor
+    count: tf.Tensor  # type: ignore[assignment]
+    y_splits: tf.Tensor | None = None

@@ -1,0 +1,50 @@
+"""Sees the slices along any axis as the rows of a matrix, with stock ops."""
+
+from __future__ import annotations
+
+import numpy as np
+import tensorflow as tf
+
+
+class Slicing:
+    """The shape of `x` around an axis, for tensors with any number of slices.
+
+    The rank and the axis may be known only at run time. An empty axis is 0.
+    """
+
+    def __init__(self, x: tf.Tensor, axis: int | tf.Tensor) -> None:
+        known_axis = tf.get_static_value(axis)
+        self._known_shape: list[int | None] | None = None
+        if known_axis is None or x.shape.rank is None:
+            self._axis = tf.reduce_sum(tf.cast(axis, tf.int32)) % tf.rank(x)
+        else:
+            self._axis = int(np.sum(known_axis)) % x.shape.rank
+            self._known_shape = x.shape.as_list()
+            self._known_shape.pop(self._axis)
+        self._rank = x.shape.rank
+        shape = tf.shape(x, tf.int64)
+        self._before, self._after = shape[: self._axis], shape[self._axis + 1 :]
+        self._outer = tf.reduce_prod(self._before)
+        self._inner = tf.reduce_prod(self._after)
+        self.count = shape[self._axis]
+        self.width = self._outer * self._inner
+
+    def to_rows(self, x: tf.Tensor) -> tf.Tensor:
+        """Returns a matrix with a row for each slice."""
+        count = tf.shape(x, tf.int64)[self._axis]
+        cube = tf.reshape(x, [self._outer, count, self._inner])
+        rows = tf.reshape(tf.transpose(cube, [1, 0, 2]), [count, self.width])
+        rows.set_shape([None, tf.TensorShape(self._known_shape).num_elements()])
+        return rows
+
+    def from_rows(self, rows: tf.Tensor) -> tf.Tensor:
+        """Undoes `to_rows`."""
+        count = tf.shape(rows, tf.int64)[0]
+        cube = tf.reshape(rows, [count, self._outer, self._inner])
+        shape = tf.concat([self._before, [count], self._after], 0)
+        x = tf.reshape(tf.transpose(cube, [1, 0, 2]), shape)
+        if (known := self._known_shape) is not None:
+            x.set_shape([*known[: self._axis], rows.shape[0], *known[self._axis :]])
+        elif self._rank is not None:
+            x.set_shape([None] * self._rank)
+        return x
