@@ -1,9 +1,9 @@
 """What is particular to XLA. The property tests cover its results."""
 
-import numpy as np
 import pytest
 import tensorflow as tf
 from processes import run_python
+from reference import assert_same_bits
 from routes import xla
 
 import tf_unique
@@ -23,17 +23,42 @@ def test_nested_functions_and_control_flow(device):
     assert xla(middle, [3, 1, 3, 2]) == 2
 
 
-@pytest.mark.parametrize("options", [{}, {"sorted": True}, {"size": 3}])
-@pytest.mark.parametrize("shape", [[6], [6, 1], [6, 3]])
-def test_input_whose_length_is_known_only_at_run_time(device, shape, options):
-    def of_positives(x):
-        positives = tf.gather(x, tf.where(x > 0)[:, 0])
-        keys = positives if len(shape) == 1 else tf.stack([positives] * shape[1], 1)
-        return tf_unique.unique_all(keys, axis=0, **options)
+@pytest.mark.parametrize(
+    ("function", "options"),
+    [
+        (tf_unique.unique_v2, {}),
+        (tf_unique.unique_all, {}),
+        (tf_unique.unique_all, {"sorted": True}),
+        (tf_unique.unique_all, {"size": 5}),
+        (tf_unique.unique_consecutive, {}),
+    ],
+)
+@pytest.mark.parametrize("dtype", [tf.int64, tf.float32])
+@pytest.mark.parametrize(
+    ("copies", "axis"), [(0, 0), (1, 0), (3, 0), (3, 1), (2, None)]
+)
+def test_input_whose_length_is_known_only_at_run_time(
+    device, function, options, dtype, copies, axis
+):
+    if function is tf_unique.unique_consecutive and tf.__version__.startswith("2.16."):
+        pytest.skip("XLA crashes on any tf.cumsum of such a tensor in this version")
 
-    x = tf.constant([5.0, -1, 2, 5, -3, 2])
-    for actual, expected in zip(xla(of_positives, x), of_positives(x)):
-        np.testing.assert_array_equal(actual, expected)
+    def of_positives(x):
+        keys = tf.gather(x - 1, tf.where(x > 0)[:, 0])
+        if copies:
+            keys = tf.stack([keys + i for i in range(copies)], 0 if axis else 1)
+        return function(keys, axis=axis, **options)
+
+    x = tf.constant([-4, 5, -1, 2, 2, -3, 5], dtype)
+    assert_same_bits(xla(of_positives, x), of_positives(x))
+
+
+def test_one_call_feeds_another(device):
+    def twice(x):
+        return tf_unique.unique_all(tf_unique.unique(x).y // 2, sorted=True)
+
+    x = tf.constant([9, 4, 9, 5, 1])
+    assert_same_bits(xla(twice, x), twice(x))
 
 
 def test_a_function_traced_for_xla_also_runs_outside_it(device):

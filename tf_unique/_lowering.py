@@ -23,7 +23,7 @@ def run(call: Call) -> Outputs:
     shapes = _stock_checks.static_shapes(call)
     call = call._replace(x=_stock_checks.checked_at_run_time(call))
     if call.keys is Keys.SLICES and call.x.shape.rank != 1:
-        slicing = Slicing(call.x, call.axis)
+        slicing = Slicing(call.x, call.axis, tf.int32)
         outputs = _group(call, slicing.to_rows(call.x))
         outputs = outputs._replace(y=slicing.from_rows(outputs.y))
     elif call.keys is Keys.ROWS:
@@ -56,11 +56,18 @@ def _group(call: Call, keys: tf.Tensor) -> Outputs:
     """Groups the elements of a vector or the rows of a matrix."""
     options = call.options
     if _is_plain(call, keys):
-        return Outputs(*tf.unique(keys, options.out_idx), None, None)
+        return _group_plainly(keys, options.out_idx)
     codes = _numbering.encode(keys, options.equal_nan)
     if call.consecutive:
         return _describe_groups(call, keys, _numbering.number_runs(codes))
     return _describe_groups(call, keys, _numbering.number_groups(codes, options.sorted))
+
+
+def _group_plainly(keys: tf.Tensor, out_idx: tf.DType) -> Outputs:
+    y, ids = _numbering.stock_unique(keys)
+    if keys.shape[0] is None:
+        y = _select(y, tf.range(tf.size(y)) <= tf.reduce_max(ids))
+    return Outputs(y, tf.cast(ids, out_idx), None, None)
 
 
 def _group_by_row(call: Call) -> Outputs:
@@ -89,35 +96,34 @@ def _count(ids: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
 def _describe_groups(call: Call, keys: tf.Tensor, ids: tf.Tensor) -> Outputs:
     options = call.options
     key_count = tf.size(ids)
-    # The true length comes in last, as XLA can do little with one that it
-    # learns at run time.
-    if options.size is None:
-        room = key_count
-        length = tf.maximum(tf.reduce_max(ids), -1) + 1
-    else:
-        room = tf.maximum(key_count, options.size)
-        length = options.size
+    room = key_count if options.size is None else tf.maximum(key_count, options.size)
     first = tf.math.unsorted_segment_min(tf.range(key_count), ids, room)
     is_group = first < key_count
-    indices = tf.where(is_group, first, 0)
-    if options.size is None:
-        y = _gather(keys, indices)[:length]
-    else:
-        with_fill = _append_fill(keys, options.fill_value)
-        y = _gather(with_fill, tf.where(is_group, first, key_count)[:length])
+
+    def results(by_id: tf.Tensor) -> tf.Tensor:
+        kept = _select(by_id, is_group) if options.size is None else by_id[: options.size]
+        return tf.cast(kept, options.out_idx)
+
+    if options.size is not None:
+        keys = _append_fill(keys, options.fill_value)
     return Outputs(
-        y,
+        _gather(keys, results(tf.minimum(first, key_count))),
         tf.cast(ids, options.out_idx),
-        tf.cast(indices, options.out_idx)[:length] if call.with_indices else None,
-        tf.cast(_count(ids, room), options.out_idx)[:length]
-        if call.with_count
-        else None,
+        results(tf.where(is_group, first, 0)) if call.with_indices else None,
+        results(_count(ids, room)) if call.with_count else None,
     )
 
 
+def _select(values: tf.Tensor, is_kept: tf.Tensor) -> tf.Tensor:
+    """Not a slice: XLA often fails on one whose end it learns at run time."""
+    return tf.gather(values, tf.where(is_kept)[:, 0])
+
+
 def _gather(keys: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
-    """Off the first axis, the gradient of a gather is dense."""
-    return tf.squeeze(tf.gather(keys[None], positions, axis=1), 0)
+    """The reshape makes the gradient dense."""
+    same = tf.reshape(keys, tf.shape(keys))
+    same.set_shape(keys.shape)
+    return tf.gather(same, positions)
 
 
 def _append_fill(keys: tf.Tensor, fill_value: tf.Tensor | None) -> tf.Tensor:

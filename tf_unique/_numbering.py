@@ -78,6 +78,18 @@ def number_runs(codes: Codes) -> tf.Tensor:
     return tf.cumsum(tf.cast(starts, tf.int32)) - 1
 
 
+def stock_unique(values: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns `tf.unique`, whose `y` may go on beyond the groups.
+
+    XLA pads a vector whose length it learns at run time, and its Unique takes
+    that padding for keys.
+    """
+    y, ids = tf.unique(values)
+    if values.shape[0] is None:
+        ids = ids[: tf.size(values)]
+    return y, _shaped_like(ids, values)
+
+
 def _any_in_key(flags: tf.Tensor) -> tf.Tensor:
     return flags if flags.shape.rank == 1 else tf.reduce_any(flags, 1)
 
@@ -88,11 +100,11 @@ def _number_each(values: tf.Tensor, sorted: bool) -> tf.Tensor:
         flat = _number_each(tf.reshape(values, [-1]), sorted)
         return _shaped_like(tf.reshape(flat, tf.shape(values)), values)
     if not sorted:
-        return _shaped_like(tf.unique(values).idx, values)
+        return stock_unique(values)[1]
     # tf.argsort would negate the values, which can overflow.
     count = tf.size(values)
     descending, order = tf.math.top_k(values, count)
-    larger = number_runs(Codes(descending, None))
+    larger = stock_unique(descending)[1]
     ranks = tf.reduce_max(larger) - larger
     return _shaped_like(tf.math.unsorted_segment_sum(ranks, order, count), values)
 

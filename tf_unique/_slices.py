@@ -10,9 +10,12 @@ class Slicing:
     """The shape of `x` around an axis, for tensors with any number of slices.
 
     The rank and the axis may be known only at run time. An empty axis is 0.
+    Dimensions are counted in `dtype`, and XLA takes only int32 for those that it
+    learns at run time.
     """
 
-    def __init__(self, x: tf.Tensor, axis: int | tf.Tensor) -> None:
+    def __init__(self, x: tf.Tensor, axis: int | tf.Tensor, dtype: tf.DType = tf.int64) -> None:
+        self._dtype = dtype
         known_axis = tf.get_static_value(axis)
         self._known_shape: list[int | None] | None = None
         if known_axis is None or x.shape.rank is None:
@@ -22,7 +25,7 @@ class Slicing:
             self._known_shape = x.shape.as_list()
             self._known_shape.pop(self._axis)
         self._rank = x.shape.rank
-        shape = tf.shape(x, tf.int64)
+        shape = tf.shape(x, self._dtype)
         self._before, self._after = shape[: self._axis], shape[self._axis + 1 :]
         self._outer = tf.reduce_prod(self._before)
         self._inner = tf.reduce_prod(self._after)
@@ -31,7 +34,7 @@ class Slicing:
 
     def to_rows(self, x: tf.Tensor) -> tf.Tensor:
         """Returns a matrix with a row for each slice."""
-        count = tf.shape(x, tf.int64)[self._axis]
+        count = tf.shape(x, self._dtype)[self._axis]
         cube = tf.reshape(x, [self._outer, count, self._inner])
         rows = tf.reshape(tf.transpose(cube, [1, 0, 2]), [count, self.width])
         rows.set_shape([None, tf.TensorShape(self._known_shape).num_elements()])
@@ -39,7 +42,7 @@ class Slicing:
 
     def from_rows(self, rows: tf.Tensor) -> tf.Tensor:
         """Undoes `to_rows`."""
-        count = tf.shape(rows, tf.int64)[0]
+        count = tf.shape(rows, self._dtype)[0]
         cube = tf.reshape(rows, [count, self._outer, self._inner])
         shape = tf.concat([self._before, [count], self._after], 0)
         x = tf.reshape(tf.transpose(cube, [1, 0, 2]), shape)

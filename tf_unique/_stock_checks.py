@@ -42,7 +42,9 @@ def checked_at_run_time(call: Call) -> tf.Tensor:
     """Returns `x`, after a check of each thing that tracing could not know."""
     x, checks = call.x, []
     if call.keys is Keys.VECTOR and x.shape.rank is None:
-        checks.append(_check(tf.rank(x) == 1, "x must be 1-D, but has rank", tf.rank(x)))
+        rank = tf.rank(x)
+        advice = "unique_v2 and unique_all take any rank"
+        checks.append(_check(rank == 1, "x must be 1-D, but has rank", rank, advice))
     if call.keys is Keys.SLICES and (
         x.shape.rank is None or tf.get_static_value(call.axis) is None
     ):

@@ -1,0 +1,62 @@
+"""A Keras 3 layer that calls us, and tf.vectorized_map."""
+
+import contextlib
+
+import keras
+import numpy as np
+import pytest
+import reference
+import tensorflow as tf
+from routes import ROUTES
+
+import tf_unique
+
+IDS = np.random.default_rng(0).integers(0, 10, [16, 4])
+
+
+@keras.saving.register_keras_serializable("tests")
+class DedupedEmbedding(keras.layers.Layer):
+    def build(self, _):
+        self.table = self.add_weight(shape=(10, 3), initializer="normal")
+
+    def call(self, ids):
+        distinct, idx = tf_unique.unique_v2(ids)
+        return tf.gather(tf.gather(self.table, distinct), idx)
+
+
+def make_model(embedding, jit_compile):
+    ids = keras.Input([4], dtype="int64")
+    model = keras.Model(ids, keras.ops.sum(embedding(ids), axis=(1, 2)))
+    model.set_weights([np.linspace(0, 1, 30).reshape(10, 3)])
+    model.compile("sgd", "mse", jit_compile=jit_compile)
+    model.fit(IDS, IDS[:, 0] * 1.0, batch_size=8, epochs=2, shuffle=False, verbose=0)
+    return model
+
+
+@pytest.mark.parametrize("jit_compile", [False, True])
+def test_fit_save_reload_and_export(tmp_path, jit_compile):
+    model = make_model(DedupedEmbedding(), jit_compile)
+    assert model.jit_compile == jit_compile
+    expected = make_model(keras.layers.Embedding(10, 3), False)(IDS)
+    model.save(tmp_path / "model.keras")
+    reloaded = keras.saving.load_model(tmp_path / "model.keras")
+    outputs = [model.predict(IDS, verbose=0), reloaded.predict(IDS, verbose=0)]
+    for route in (contextlib.nullcontext, tf_unique.portable):
+        folder = str(tmp_path / route.__name__)
+        with route():
+            keras.saving.load_model(tmp_path / "model.keras").export(folder)
+        assert bool(tf_unique.custom_ops_in(folder)) == (route is not tf_unique.portable)
+        outputs.append(tf.saved_model.load(folder).serve(IDS))
+    for output in outputs:
+        np.testing.assert_allclose(output, expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("route", [name for name in ROUTES if "shapeless" not in name])
+@pytest.mark.parametrize("options", [{}, {"sorted": True}, {"axis": 0}])
+def test_vectorized_map(device, route, options):
+    def each_row(x):
+        return tf.vectorized_map(lambda row: tf_unique.unique_all(row, size=3, **options), x)
+
+    x = (IDS % 3).reshape(4, 8, 2).astype(np.float32)
+    expected = zip(*(reference.unique_all(row, size=3, **options) for row in x))
+    reference.assert_same_bits(ROUTES[route](each_row, x), tuple(map(np.stack, expected)))

@@ -1,0 +1,126 @@
+"""Huge requests and lack of memory get clear errors, and the next call works."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from processes import run_python
+
+import tf_unique
+
+
+def test_huge_requests_under_a_cap_on_memory():
+    run_python(
+        """
+        import os, resource
+        import pytest, tensorflow as tf
+        from tf_unique import unique, unique_per_row, unique_v2, unique_values
+
+        many = tf.zeros([2**31], tf.bool)
+        fewer = many[: 2**30]
+        unique(tf.range(100_000))  # Starts the threads.
+        pages = int(open("/proc/self/statm").read().split()[0])
+        cap = pages * os.sysconf("SC_PAGESIZE") + 2**29
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+
+        def empty(*shape):
+            return tf.reshape(tf.zeros([0]), tf.constant(shape, tf.int64))
+
+        invalid = tf.errors.InvalidArgumentError
+        exhausted = tf.errors.ResourceExhaustedError
+        for call, error, message in [
+            (lambda: unique(many), invalid, "at most 2147483647 keys.*2147483648"),
+            (lambda: unique_per_row(tf.reshape(many, [2, -1])), invalid, "at most"),
+            (lambda: unique_v2(empty(2**40, 0), 0), invalid, "at most"),
+            (lambda: unique_v2(empty(0, 2**40), 0, size=2**30), invalid, "size must"),
+            (lambda: unique_v2(empty(0, 2**32), 0, size=2**30), exhausted, ""),
+            (lambda: unique([1], size=2**31 - 1), exhausted, ""),
+            (lambda: unique(["a"], size=2**31 - 1), exhausted, ""),
+            (lambda: unique(fewer), exhausted, ""),
+            (lambda: unique_values(fewer, algorithm="sort"), exhausted, ""),
+            (lambda: unique_per_row(empty(2**40, 0)), exhausted, ""),
+            (lambda: unique_per_row(empty(2**63 - 1, 0)), exhausted, ""),
+        ]:
+            with pytest.raises(error, match=message):
+                call()
+            assert unique([4, 4]).y.numpy().tolist() == [4]
+        assert unique_v2(empty(0, 2**40, 2**40), 0).y.shape == [0, 2**40, 2**40]
+        assert unique_v2(empty(2**50, 3, 0), 1).y.shape == [2**50, 1, 0]
+        """,
+        CUDA_VISIBLE_DEVICES="",
+    )
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "message"),
+    [
+        ([2**16, 2**15], {}, "at most 2147483647 keys"),
+        ([0, 2**40], {"axis": 0, "size": 2**30}, "size must leave y with fewer"),
+    ],
+)
+def test_huge_shapes_are_refused_while_tracing(shape, options, message):
+    traced = tf.function(lambda x: tf_unique.unique_v2(x, **options))
+    with pytest.raises(ValueError, match=message):
+        traced.get_concrete_function(tf.TensorSpec(shape))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("axis", [0, 1])
+def test_more_than_2_to_the_31_elements_in_fewer_slices(device, axis):
+    x = np.zeros([2**16 + 8, 2**15], np.uint8)
+    x[-1, -1] = 1  # Only an offset beyond 32 bits finds it.
+    y, indices, _, counts = tf_unique.unique_all(x, axis)
+    last = x.shape[axis] - 1
+    assert (indices.numpy().tolist(), counts.numpy().tolist()) == ([0, last], [last, 1])
+    np.testing.assert_array_equal(y, x.take([0, last], axis))
+
+
+def test_lack_of_gpu_memory():
+    if reason := tf_unique.why_no_gpu():
+        pytest.skip(reason)
+    with tf.device("GPU:0"):
+        with pytest.raises(tf.errors.ResourceExhaustedError):
+            tf_unique.unique_v2(tf.zeros([1, 2**10]), axis=0, size=2**30)
+        assert tf_unique.unique([4.0, 4.0]).y.numpy().tolist() == [4]
+
+
+def test_a_failure_at_each_allocation_in_turn(tmp_path):
+    shim = tmp_path / "failing_allocator.so"
+    source = Path(__file__).with_name("failing_allocator.c")
+    subprocess.run(["gcc", "-shared", "-fPIC", source, "-o", shim], check=True)
+    run_python(
+        """
+        import ctypes, itertools, sys
+        import numpy as np, tensorflow as tf, tf_unique
+
+        countdown = ctypes.c_long.in_dll(ctypes.CDLL(sys.argv[1]), "allocations_until_failure")
+        ids = np.random.default_rng(0).zipf(1.1, 100_000)
+        numbers, words = tf.constant(ids), tf.constant(ids.astype(bytes))
+        matrix, axis = tf.reshape(numbers, [-1, 20]), tf.constant(0)
+        for call in [
+            lambda: tf_unique.unique_all(numbers, out_idx=tf.int64, sorted=True),
+            lambda: tf_unique.unique_all(words),
+            lambda: tf_unique.unique_all(matrix, axis, size=9),
+            lambda: tf_unique.unique_consecutive(numbers),
+            lambda: tf_unique.unique_per_row(matrix).idx,
+        ]:
+            expected = tf.nest.flatten(call())
+            for failing in itertools.count():
+                countdown.value = failing
+                try:
+                    result = tf.nest.flatten(call())
+                except tf.errors.ResourceExhaustedError:
+                    assert countdown.value < 0
+                    continue
+                assert countdown.value >= 0 and failing > 3, failing
+                countdown.value = -1
+                break
+            for pair in zip(result, expected):
+                np.testing.assert_array_equal(*pair)
+        """,
+        shim,
+        LD_PRELOAD=shim,
+        CUDA_VISIBLE_DEVICES="",
+    )
