@@ -19,7 +19,9 @@ def every_op(x):
     return {
         "strings": tf_unique.unique(tf.strings.as_string(x[0], precision=0)).y,
         "columns": tuple(tf_unique.unique_all(x, 1, tf.int64, size=4, fill_value=-1)),
-        "sorted": tf_unique.unique_values(x, sorted=True, equal_nan=True, algorithm="sort"),
+        "sorted": tf_unique.unique_values(
+            x, sorted=True, equal_nan=True, algorithm="sort"
+        ),
         "runs": tf_unique.unique_consecutive(x).count,
         "rows": (rows.y.values, rows.y.row_splits, rows.idx),
         "ragged": ragged.count.values,

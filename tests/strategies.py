@@ -41,8 +41,12 @@ def arrays(draw, dtype, shape):
         elements, storage = _bit_patterns(8 * part_bytes), f"u{part_bytes}"
     pool = np.array(draw(st.lists(elements, min_size=1, max_size=6)), storage)
     random = np.random.default_rng(draw(st.integers(0, 2**16)))
-    parts = pool[random.integers(len(pool), size=math.prod(shape) * (1 + dtype.is_complex))]
-    x = (parts if dtype == tf.string else parts.view(dtype.as_numpy_dtype)).reshape(shape)
+    parts = pool[
+        random.integers(len(pool), size=math.prod(shape) * (1 + dtype.is_complex))
+    ]
+    x = (parts if dtype == tf.string else parts.view(dtype.as_numpy_dtype)).reshape(
+        shape
+    )
     for axis, length in enumerate(shape):  # Whole slices repeat too.
         if length > 0 and draw(st.booleans()):
             x = x.take(random.integers(length, size=length), axis)

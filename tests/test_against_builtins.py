@@ -32,7 +32,9 @@ def test_elements(run, name, algorithm):
     x = tf.constant(VECTORS[name])
     with tf.device("CPU:0"):
         expected = tf.unique_with_counts(x)
-    assert_same_bits(run(tf_unique.unique_with_counts, x, algorithm=algorithm), expected)
+    assert_same_bits(
+        run(tf_unique.unique_with_counts, x, algorithm=algorithm), expected
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float32, bytes])

@@ -80,7 +80,9 @@ def test_a_fill_value_that_does_not_fit(dtype, fill_value, error):
 )
 def test_a_fill_value_that_fits(run, dtype, fill_value):
     y = run(unique_values, tf.zeros([0], dtype), size=1, fill_value=fill_value)
-    assert_same_bits(y, tf.constant(np.array([fill_value], dtype.as_numpy_dtype), dtype))
+    assert_same_bits(
+        y, tf.constant(np.array([fill_value], dtype.as_numpy_dtype), dtype)
+    )
 
 
 def test_a_fill_tensor_must_be_a_scalar_of_the_dtype():

@@ -26,7 +26,9 @@ def gradient_of(loss):
 
 def weighted_sum(y):
     """Weighs the elements 1, 2, 3 and so on."""
-    return tf.reduce_sum(tf.reshape(y, [-1]) * tf.cumsum(tf.ones([tf.size(y)], y.dtype)))
+    return tf.reduce_sum(
+        tf.reshape(y, [-1]) * tf.cumsum(tf.ones([tf.size(y)], y.dtype))
+    )
 
 
 @pytest.mark.parametrize("route", ROUTES)
@@ -62,7 +64,11 @@ def test_against_the_first_occurrences(device, route):
         lambda x: tf_unique.unique_all(x).values,
         lambda x: tf_unique.unique_consecutive(x).y,
         lambda x: tf_unique.unique_per_row(x[None]).y.values,
-        lambda x: tf_unique.unique_per_row(tf.RaggedTensor.from_row_lengths(x, [2, 0, 1])).y.values,
+        lambda x: (
+            tf_unique.unique_per_row(
+                tf.RaggedTensor.from_row_lengths(x, [2, 0, 1])
+            ).y.values
+        ),
     ],
 )
 def test_every_function_and_dtype(run_or_lower, values_of, dtype):
@@ -75,7 +81,9 @@ def test_every_function_and_dtype(run_or_lower, values_of, dtype):
 def test_second_order(device, route):
     first = gradient_of(lambda x: tf.reduce_sum(tf_unique.unique(x).y ** 3))
     second = gradient_of(lambda x: tf.reduce_sum(first(x)))
-    np.testing.assert_allclose(ROUTES[route](second, tf.constant([1.0, 1, 2])), [6, 0, 12])
+    np.testing.assert_allclose(
+        ROUTES[route](second, tf.constant([1.0, 1, 2])), [6, 0, 12]
+    )
 
 
 def test_indexed_slices_come_in(run_or_lower):
@@ -98,7 +106,9 @@ def test_fill_value_gets_none(run_or_lower):
 
 def test_through_a_function_whose_y_is_unused(run):
     inner = tf.function(lambda x: x * tf.cast(tf_unique.unique(x).idx, x.dtype))
-    result = run(gradient_of(lambda x: tf.reduce_sum(inner(x))), tf.constant([5.0, 6, 5]))
+    result = run(
+        gradient_of(lambda x: tf.reduce_sum(inner(x))), tf.constant([5.0, 6, 5])
+    )
     assert result.numpy().tolist() == [0, 1, 0]
 
 

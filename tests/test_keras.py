@@ -45,8 +45,11 @@ def test_fit_save_reload_and_export(tmp_path, jit_compile):
         folder = str(tmp_path / route.__name__)
         with route():
             keras.saving.load_model(tmp_path / "model.keras").export(folder)
-        assert bool(tf_unique.custom_ops_in(folder)) == (route is not tf_unique.portable)
-        outputs.append(tf.saved_model.load(folder).serve(IDS))
+        assert bool(tf_unique.custom_ops_in(folder)) == (
+            route is not tf_unique.portable
+        )
+        exported = tf.saved_model.load(folder)
+        outputs.append(exported.serve(IDS))
     for output in outputs:
         np.testing.assert_allclose(output, expected, rtol=1e-4)
 
@@ -55,8 +58,12 @@ def test_fit_save_reload_and_export(tmp_path, jit_compile):
 @pytest.mark.parametrize("options", [{}, {"sorted": True}, {"axis": 0}])
 def test_vectorized_map(device, route, options):
     def each_row(x):
-        return tf.vectorized_map(lambda row: tf_unique.unique_all(row, size=3, **options), x)
+        return tf.vectorized_map(
+            lambda row: tf_unique.unique_all(row, size=3, **options), x
+        )
 
     x = (IDS % 3).reshape(4, 8, 2).astype(np.float32)
     expected = zip(*(reference.unique_all(row, size=3, **options) for row in x))
-    reference.assert_same_bits(ROUTES[route](each_row, x), tuple(map(np.stack, expected)))
+    reference.assert_same_bits(
+        ROUTES[route](each_row, x), tuple(map(np.stack, expected))
+    )

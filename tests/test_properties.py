@@ -82,7 +82,9 @@ def test_unique_consecutive(device, route):
         x, options["axis"] = draw_input(draw, dtype)
         del options["sorted"]
         y, _, idx, count = reference.unique_all(x, consecutive=True, **options)
-        actual = ROUTES[route](tf_unique.unique_consecutive, tensor(x, dtype), **options)
+        actual = ROUTES[route](
+            tf_unique.unique_consecutive, tensor(x, dtype), **options
+        )
         assert_same_bits(actual, (y, idx, count))
 
     for_all(route, check)

@@ -47,7 +47,9 @@ def test_unique_v2_refuses_or_is_right(device, data, dtype):
     if axis.size == 0:
         axis_is_valid = flatten or x.ndim == 1
     else:
-        axis_is_valid = axis.size == 1 and not flatten and -x.ndim <= axis.item() < x.ndim
+        axis_is_valid = (
+            axis.size == 1 and not flatten and -x.ndim <= axis.item() < x.ndim
+        )
     fill_is_valid = not fills or (fill_shapes == [()] and size >= 0)
     is_valid = axis.ndim < 2 and axis_is_valid and fill_is_valid and -1 <= size < 2**31
     assert (outputs is not None) == is_valid

@@ -71,7 +71,9 @@ def test_shapes_are_kept_and_there_is_no_gradient(strategy):
 def test_portable(strategy):
     inputs = [tf.constant(keys) for keys in ([b"a", b""], [b"b"], [b"a"])]
     with tf_unique.portable():
-        results = on_each_replica(strategy, tf_unique.unique_across_replicas, inputs, True)
+        results = on_each_replica(
+            strategy, tf_unique.unique_across_replicas, inputs, True
+        )
     assert [result.idx.numpy().tolist() for result in results] == [[0, 1], [2], [0]]
 
 

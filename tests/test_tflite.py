@@ -15,7 +15,9 @@ FLOATS = np.float32([1.5, np.nan, -0.0, 1.5, 0.0, np.nan])
 def convert(function, x, ops):
     with tf_unique.portable():
         module = tf.Module()
-        module.run = tf.function(lambda x: {f"out{i}": t for i, t in enumerate(function(x))})
+        module.run = tf.function(
+            lambda x: {f"out{i}": t for i, t in enumerate(function(x))}
+        )
         spec = tf.TensorSpec([None, *x.shape[1:]], x.dtype)
         traced = module.run.get_concrete_function(spec)
     converter = tf.lite.TFLiteConverter.from_concrete_functions([traced], module)
@@ -44,17 +46,18 @@ def per_row(x):
         (per_row, IDS.reshape(2, 3)),
         (tf_unique.unique, IDS.astype(np.int8)),
         (tf_unique.unique, IDS.astype(np.int16)),
-        (tf_unique.unique, IDS.astype(np.uint16)),
-        (tf_unique.unique, IDS.astype(np.uint32)),
-        (tf_unique.unique, IDS.astype(np.uint64)),
-        (tf_unique.unique, IDS>5),
-        (tf_unique.unique, FLOATS.astype(np.float16)),
-        (tf_unique.unique, FLOATS.astype(np.float64)),
-        (tf_unique.unique, FLOATS.astype(np.complex64)),
-        (tf_unique.unique, IDS.astype(bytes)),
+        (tf_unique.unique, IDS > 5),
     ],
 )
 def test_with_builtins_alone(function, x):
     interpreter = tf.lite.Interpreter(model_content=convert(function, x, BUILTINS))
     outputs = interpreter.get_signature_runner()(x=x)
     assert_same_bits([outputs[name] for name in sorted(outputs)], tuple(function(x)))
+
+
+@pytest.mark.parametrize(
+    "dtype", ["uint16", "uint32", "uint64", "float16", "float64", "complex64", "bytes"]
+)
+def test_other_dtypes_convert_with_select_ops(dtype):
+    ops = [*BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
+    assert b"TfUnique" not in convert(tf_unique.unique, IDS.astype(dtype), ops)

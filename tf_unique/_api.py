@@ -65,7 +65,9 @@ def unique(
         this is a `ValueError`.
     """
     x = _arguments.keys(x)
-    options = _arguments.options(x, out_idx, sorted, equal_nan, size, fill_value, algorithm)
+    options = _arguments.options(
+        x, out_idx, sorted, equal_nan, size, fill_value, algorithm
+    )
     outputs = _route.run(Call(Keys.VECTOR, x, options), name)
     return Unique(outputs.y, outputs.idx)
 
@@ -88,7 +90,9 @@ def unique_with_counts(
     [2, 1, 0]
     """
     x = _arguments.keys(x)
-    options = _arguments.options(x, out_idx, sorted, equal_nan, size, fill_value, algorithm)
+    options = _arguments.options(
+        x, out_idx, sorted, equal_nan, size, fill_value, algorithm
+    )
     outputs = _route.run(Call(Keys.VECTOR, x, options, with_count=True), name)
     return UniqueWithCounts(outputs.y, outputs.idx, outputs.count)
 
@@ -123,7 +127,9 @@ def unique_v2(
       place in it. With `axis=None`, `y` is a vector and `idx` is shaped like `x`.
     """
     x = _arguments.keys(x)
-    options = _arguments.options(x, out_idx, sorted, equal_nan, size, fill_value, algorithm)
+    options = _arguments.options(
+        x, out_idx, sorted, equal_nan, size, fill_value, algorithm
+    )
     outputs = _route.run(_call_on_axis(x, axis, options), name)
     return Unique(outputs.y, outputs.idx)
 
@@ -148,7 +154,9 @@ def unique_with_counts_v2(
     [2, 1]
     """
     x = _arguments.keys(x)
-    options = _arguments.options(x, out_idx, sorted, equal_nan, size, fill_value, algorithm)
+    options = _arguments.options(
+        x, out_idx, sorted, equal_nan, size, fill_value, algorithm
+    )
     outputs = _route.run(_call_on_axis(x, axis, options, with_count=True), name)
     return UniqueWithCounts(outputs.y, outputs.idx, outputs.count)
 
@@ -176,7 +184,9 @@ def unique_all(
       `inverse_indices`, each key's place in `values`; and `counts`.
     """
     x = _arguments.keys(x)
-    options = _arguments.options(x, out_idx, sorted, equal_nan, size, fill_value, algorithm)
+    options = _arguments.options(
+        x, out_idx, sorted, equal_nan, size, fill_value, algorithm
+    )
     call = _call_on_axis(x, axis, options, with_indices=True, with_count=True)
     outputs = _route.run(call, name)
     return UniqueAll(outputs.y, outputs.indices, outputs.idx, outputs.count)
@@ -200,7 +210,9 @@ def unique_values(
     [1, 2, 3]
     """
     x = _arguments.keys(x)
-    options = _arguments.options(x, tf.int32, sorted, equal_nan, size, fill_value, algorithm)
+    options = _arguments.options(
+        x, tf.int32, sorted, equal_nan, size, fill_value, algorithm
+    )
     return _route.run(_call_on_axis(x, axis, options, with_idx=False), name).y
 
 

@@ -101,7 +101,9 @@ def _describe_groups(call: Call, keys: tf.Tensor, ids: tf.Tensor) -> Outputs:
     is_group = first < key_count
 
     def results(by_id: tf.Tensor) -> tf.Tensor:
-        kept = _select(by_id, is_group) if options.size is None else by_id[: options.size]
+        kept = (
+            _select(by_id, is_group) if options.size is None else by_id[: options.size]
+        )
         return tf.cast(kept, options.out_idx)
 
     if options.size is not None:

@@ -137,9 +137,10 @@ def _number_rows_of_any_width(ids: tf.Tensor, sorted: bool) -> tf.Tensor:
     """XLA's loops keep their shapes, so the span of each id doubles instead."""
     ids = tf.pad(ids, [[0, 0], [0, 1]])  # There may be no column.
     width = tf.shape(ids)[1]
+    columns = tf.range(width)
 
     def double(span: tf.Tensor, ids: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        following = tf.gather(ids, (tf.range(width) + span) % width, axis=1)
+        following = tf.gather(ids, (columns + span) % width, axis=1)
         return 2 * span, _shaped_like(_number_pairs(ids, following, sorted), ids)
 
     _, ids = tf.while_loop(lambda span, _: span < width, double, (1, ids))

@@ -33,5 +33,7 @@ def run(call: Call) -> UniqueWithCounts:
     start = tf.reduce_sum(lengths[: replicas.replica_id_in_sync_group])
     totals = tf.math.unsorted_segment_sum(counts, merged.idx, tf.shape(merged.y)[0])
     return UniqueWithCounts(
-        y, tf.gather(merged.idx, start + local.idx), tf.cast(totals, call.options.out_idx)
+        y,
+        tf.gather(merged.idx, start + local.idx),
+        tf.cast(totals, call.options.out_idx),
     )

@@ -14,7 +14,9 @@ class Slicing:
     learns at run time.
     """
 
-    def __init__(self, x: tf.Tensor, axis: int | tf.Tensor, dtype: tf.DType = tf.int64) -> None:
+    def __init__(
+        self, x: tf.Tensor, axis: int | tf.Tensor, dtype: tf.DType = tf.int64
+    ) -> None:
         self._dtype = dtype
         known_axis = tf.get_static_value(axis)
         self._known_shape: list[int | None] | None = None

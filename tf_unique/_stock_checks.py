@@ -54,7 +54,9 @@ def checked_at_run_time(call: Call) -> tf.Tensor:
     fill_value = call.options.fill_value
     if fill_value is not None and fill_value.shape.rank is None:
         rank = tf.rank(fill_value)
-        checks.append(_check(rank == 0, "fill_value must be a scalar, but has rank", rank))
+        checks.append(
+            _check(rank == 0, "fill_value must be a scalar, but has rank", rank)
+        )
     if not checks:
         return x
     with tf.control_dependencies(checks):
@@ -75,7 +77,9 @@ def _check_axis(axis: tf.Tensor, x: tf.Tensor) -> tf.Operation:
     rank, entries = tf.cast(tf.rank(x), tf.int64), tf.size(axis)
     is_in_range = tf.reduce_all((-rank <= axis) & (axis < rank))
     return _check(
-        is_in_range & (tf.rank(axis) <= 1) & ((entries == 1) | (entries == 0) & (rank == 1)),
+        is_in_range
+        & (tf.rank(axis) <= 1)
+        & ((entries == 1) | (entries == 0) & (rank == 1)),
         *("axis must be one axis of x, or empty for a 1-D x, but is", axis),
         *("for x of rank", rank),
     )

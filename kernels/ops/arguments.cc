@@ -30,9 +30,11 @@ void CheckIsVector(int rank) {
 }
 
 void CheckAxisShape(const Options& options, int axis_rank, int64_t entries) {
-  Require(axis_rank <= 1, "axis must be a scalar or a vector, but has rank ", axis_rank);
+  Require(axis_rank <= 1, "axis must be a scalar or a vector, but has rank ",
+          axis_rank);
   Require(entries <= 1, "axis must have at most one entry, but has ", entries);
-  Require(!options.flatten || entries <= 0, "axis must be empty with flatten, but has an entry");
+  Require(!options.flatten || entries <= 0,
+          "axis must be empty with flatten, but has an entry");
 }
 
 int ResolveAxis(const tensorflow::Tensor& axis, int rank) {
@@ -42,30 +44,37 @@ int ResolveAxis(const tensorflow::Tensor& axis, int rank) {
   }
   const int64_t value = AsStarts(axis).Start(0);
   Require(rank > 0, "axis must be None for a scalar x, but is ", value);
-  Require(value >= -rank && value < rank, "axis must be in [", -rank, ", ", rank,
-          ") for x of rank ", rank, ", but is ", value);
+  Require(value >= -rank && value < rank, "axis must be in [", -rank, ", ",
+          rank, ") for x of rank ", rank, ", but is ", value);
   return static_cast<int>(value < 0 ? value + rank : value);
 }
 
 void CheckKeyCount(int64_t keys) {
-  Require(keys <= kMaxKeys, "x must have at most ", kMaxKeys, " keys, but has ", keys);
+  Require(keys <= kMaxKeys, "x must have at most ", kMaxKeys, " keys, but has ",
+          keys);
 }
 
 void CheckFillValue(const Options& options, int tensors, int rank) {
   if (tensors == 0) return;
-  Require(tensors == 1, "fill_value must list 0 or 1 tensors, but lists ", tensors);
+  Require(tensors == 1, "fill_value must list 0 or 1 tensors, but lists ",
+          tensors);
   Require(options.size >= 0, "fill_value needs size, which is unset");
-  Require(RankFits(rank, 0), "fill_value must be a scalar, but has rank ", rank);
+  Require(RankFits(rank, 0), "fill_value must be a scalar, but has rank ",
+          rank);
 }
 
-void CheckRowShapes(const Options& options, int x_rank, int splits_rank, int64_t splits) {
+void CheckRowShapes(const Options& options, int x_rank, int splits_rank,
+                    int64_t splits) {
   Require(RankFits(x_rank, 2 - options.ragged), "x must be 2-D, but has rank ",
-          x_rank + options.ragged, options.ragged ? " with its row_splits" : "");
-  Require(RankFits(splits_rank, 1), "row_splits must be 1-D, but has rank ", splits_rank);
+          x_rank + options.ragged,
+          options.ragged ? " with its row_splits" : "");
+  Require(RankFits(splits_rank, 1), "row_splits must be 1-D, but has rank ",
+          splits_rank);
   if (options.ragged) {
     Require(splits != 0, "row_splits must start at 0, but is empty");
   } else {
-    Require(splits <= 0, "row_splits must be empty unless ragged, but has ", splits, " entries");
+    Require(splits <= 0, "row_splits must be empty unless ragged, but has ",
+            splits, " entries");
   }
 }
 
@@ -76,7 +85,8 @@ Rows ReadRowSplits(const tensorflow::Tensor& splits, int64_t keys) {
           ", but runs from ", rows.Start(0), " to ", rows.Start(rows.count));
   for (int64_t row = 0; row < rows.count; ++row) {
     const int64_t start = rows.Start(row), end = rows.Start(row + 1);
-    if (start > end) Refuse("row_splits must not decrease, but has ", start, " before ", end);
+    if (start > end)
+      Refuse("row_splits must not decrease, but has ", start, " before ", end);
   }
   return rows;
 }
@@ -84,9 +94,12 @@ Rows ReadRowSplits(const tensorflow::Tensor& splits, int64_t keys) {
 void CheckResultShape(absl::Span<const int64_t> dimensions) {
   int64_t product = 1;
   for (const int64_t dimension : dimensions) {
-    if (dimension >= 0 && __builtin_mul_overflow(product, dimension, &product)) {
-      Refuse("size must leave y with fewer than 2^63 elements, but gives it the shape [",
-             absl::StrJoin(dimensions, ", "), "]");
+    if (dimension >= 0 &&
+        __builtin_mul_overflow(product, dimension, &product)) {
+      Refuse(
+          "size must leave y with fewer than 2^63 elements, but gives it the "
+          "shape [",
+          absl::StrJoin(dimensions, ", "), "]");
     }
   }
 }

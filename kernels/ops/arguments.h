@@ -52,8 +52,7 @@ Options ReadOptions(Context* context) {
 
 void CheckIsVector(int rank);
 
-void CheckAxisShape(const Options& options, int axis_rank,
-                            int64_t entries);
+void CheckAxisShape(const Options& options, int axis_rank, int64_t entries);
 
 // The axis of an `x` of known rank, counted from 0. `axis` has a valid shape.
 int ResolveAxis(const tensorflow::Tensor& axis, int rank);
@@ -63,11 +62,11 @@ void CheckKeyCount(int64_t keys);
 // `tensors` is the length of the list `fill_value`, and `rank` its first's.
 void CheckFillValue(const Options& options, int tensors, int rank);
 
-void CheckRowShapes(const Options& options, int x_rank, int splits_rank, int64_t splits);
+void CheckRowShapes(const Options& options, int x_rank, int splits_rank,
+                    int64_t splits);
 
 // The rows of `keys` keys. They point into `splits`.
-Rows ReadRowSplits(const tensorflow::Tensor& splits,
-                                   int64_t keys);
+Rows ReadRowSplits(const tensorflow::Tensor& splits, int64_t keys);
 
 // Refuses dimensions whose product overflows.
 void CheckResultShape(absl::Span<const int64_t> dimensions);

@@ -8,21 +8,21 @@ namespace tf_unique::ops {
 
 // The key type, and the outputs that all ops share. An output that is not asked
 // for is not computed, and has the shape [0].
-#define TFU_REGISTER_OP(name)                                                \
-  REGISTER_OP(name)                                                          \
-      .Input("x: T")                                                         \
-      .Output("y: T")                                                        \
-      .Output("idx: out_idx")                                                \
-      .Output("indices: out_idx")                                            \
-      .Output("count: out_idx")                                              \
-      .Attr(                                                                 \
-          "T: {bool, int8, int16, int32, int64, uint8, uint16, uint32, "     \
-          "uint64, half, bfloat16, float, double, complex64, complex128, "   \
-          "string}")                                                         \
-      .Attr("out_idx: {int32, int64} = DT_INT32")                            \
-      .Attr("equal_nan: bool = false")                                       \
-      .Attr("with_idx: bool = true")                                         \
-      .Attr("with_indices: bool = false")                                    \
+#define TFU_REGISTER_OP(name)                                              \
+  REGISTER_OP(name)                                                        \
+      .Input("x: T")                                                       \
+      .Output("y: T")                                                      \
+      .Output("idx: out_idx")                                              \
+      .Output("indices: out_idx")                                          \
+      .Output("count: out_idx")                                            \
+      .Attr(                                                               \
+          "T: {bool, int8, int16, int32, int64, uint8, uint16, uint32, "   \
+          "uint64, half, bfloat16, float, double, complex64, complex128, " \
+          "string}")                                                       \
+      .Attr("out_idx: {int32, int64} = DT_INT32")                          \
+      .Attr("equal_nan: bool = false")                                     \
+      .Attr("with_idx: bool = true")                                       \
+      .Attr("with_indices: bool = false")                                  \
       .Attr("with_count: bool = false")
 
 // The elements of a vector. With one input, it is the cheapest to call.

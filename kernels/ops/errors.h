@@ -39,7 +39,8 @@ absl::Status Guarded(const Work& work) {
   } catch (const StatusError& error) {
     return error.status;
   } catch (const std::bad_alloc&) {
-    return absl::ResourceExhaustedError("Out of memory while finding unique keys");
+    return absl::ResourceExhaustedError(
+        "Out of memory while finding unique keys");
   } catch (const std::exception& error) {
     return absl::InternalError(error.what());
   }

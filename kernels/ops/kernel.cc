@@ -61,8 +61,7 @@ void UniqueKernel::Compute(OpKernelContext* context) {
 void UniqueKernel::Run(OpKernelContext* context) const {
   const Tensor& x = context->input(0);
   Request request;
-  const Layout layout = scope_ == Scope::kRows
-                                               ? ReadRows(context, request)
+  const Layout layout = scope_ == Scope::kRows ? ReadRows(context, request)
                                                : ReadAxis(context, request);
   request.keys = DescribeKeys(x, layout.shape, layout.axis);
   CheckKeyCount(request.keys.count);
@@ -76,8 +75,8 @@ void UniqueKernel::Run(OpKernelContext* context) const {
       context, kIdx, options_.with_idx,
       layout.is_flattened ? x.shape() : TensorShape({request.keys.count}));
   if (scope_ == Scope::kRows) {
-    request.result_splits = AllocateIndices(context, kYSplits, /*is_wanted=*/true,
-                                            {request.rows.count + 1});
+    request.result_splits = AllocateIndices(
+        context, kYSplits, /*is_wanted=*/true, {request.rows.count + 1});
   }
   const auto allocate_results = [&](int64_t length) {
     return AllocateResults(context, layout, length);
@@ -86,8 +85,8 @@ void UniqueKernel::Run(OpKernelContext* context) const {
   (is_on_gpu_ ? RunOnGpu : RunOnCpu)(context, request);
 }
 
-UniqueKernel::Layout UniqueKernel::ReadAxis(
-    OpKernelContext* context, Request& request) const {
+UniqueKernel::Layout UniqueKernel::ReadAxis(OpKernelContext* context,
+                                            Request& request) const {
   const Tensor& x = context->input(0);
   if (context->num_inputs() == 1) {
     CheckIsVector(x.dims());
@@ -102,8 +101,8 @@ UniqueKernel::Layout UniqueKernel::ReadAxis(
   return Layout{x.shape(), ResolveAxis(axis, x.dims())};
 }
 
-UniqueKernel::Layout UniqueKernel::ReadRows(
-    OpKernelContext* context, Request& request) const {
+UniqueKernel::Layout UniqueKernel::ReadRows(OpKernelContext* context,
+                                            Request& request) const {
   const Tensor& x = context->input(0);
   const Tensor& splits = context->input(1);
   CheckRowShapes(options_, x.dims(), splits.dims(), splits.NumElements());
@@ -123,9 +122,11 @@ Results UniqueKernel::AllocateResults(OpKernelContext* context,
   auto dimensions = layout.shape.dim_sizes();
   dimensions[layout.axis] = length;
   CheckResultShape(dimensions);
-  return {Allocate(context, kY, TensorShape(dimensions)).data(),
-          AllocateIndices(context, indices_output_, options_.with_indices, {length}),
-          AllocateIndices(context, count_output_, options_.with_count, {length})};
+  return {
+      Allocate(context, kY, TensorShape(dimensions)).data(),
+      AllocateIndices(context, indices_output_, options_.with_indices,
+                      {length}),
+      AllocateIndices(context, count_output_, options_.with_count, {length})};
 }
 
 }  // namespace tf_unique::ops

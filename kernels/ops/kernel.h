@@ -28,10 +28,8 @@ class UniqueKernel : public tensorflow::OpKernel {
   void Run(tensorflow::OpKernelContext* context) const;
 
   // Each reads the inputs after `x`.
-  Layout ReadAxis(tensorflow::OpKernelContext* context,
-                                  Request& request) const;
-  Layout ReadRows(tensorflow::OpKernelContext* context,
-                                  Request& request) const;
+  Layout ReadAxis(tensorflow::OpKernelContext* context, Request& request) const;
+  Layout ReadRows(tensorflow::OpKernelContext* context, Request& request) const;
 
   Results AllocateResults(tensorflow::OpKernelContext* context,
                           const Layout& layout, int64_t length) const;

@@ -66,7 +66,8 @@ inline Keys DescribeKeys(const tensorflow::Tensor& x,
   for (int i = 0; i < shape.dims(); ++i) {
     if (i == axis) continue;
     // Only an empty tensor can overflow, and no `y` with such a slice exists.
-    if (__builtin_mul_overflow(parts, shape.dim_size(i), &parts) || parts == 0) {
+    if (__builtin_mul_overflow(parts, shape.dim_size(i), &parts) ||
+        parts == 0) {
       keys.outer = 1;
       keys.inner = 0;
       break;

@@ -43,7 +43,8 @@ void Register(const KernelDef* definition) {
 template <Scope kScope>
 void RegisterOnAllDevices(const char* op,
                           std::initializer_list<const char*> host_inputs) {
-  Register<UniqueKernel, kScope>(KernelDefBuilder(op).Device(tensorflow::DEVICE_CPU).Build());
+  Register<UniqueKernel, kScope>(
+      KernelDefBuilder(op).Device(tensorflow::DEVICE_CPU).Build());
   for (const char* compiler : {"XLA_CPU_JIT", "XLA_GPU_JIT"}) {
     Register<XlaAdvice>(KernelDefBuilder(op).Device(compiler).Build());
   }
@@ -60,8 +61,10 @@ void RegisterOnAllDevices(const char* op,
 
 [[maybe_unused]] const bool kRegistered = [] {
   RegisterOnAllDevices<Scope::kAll>("TfUnique>Unique", {});
-  RegisterOnAllDevices<Scope::kAll>("TfUnique>UniqueV2", {"axis", "fill_value"});
-  RegisterOnAllDevices<Scope::kNeighbours>("TfUnique>UniqueConsecutive", {"axis"});
+  RegisterOnAllDevices<Scope::kAll>("TfUnique>UniqueV2",
+                                    {"axis", "fill_value"});
+  RegisterOnAllDevices<Scope::kNeighbours>("TfUnique>UniqueConsecutive",
+                                           {"axis"});
   RegisterOnAllDevices<Scope::kRows>("TfUnique>UniquePerRow", {"row_splits"});
   return true;
 }();

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-
 namespace tf_unique::ops {
 namespace {
 
@@ -31,8 +30,8 @@ int RankOfInput(InferenceContext* c, int index) {
 
 // `y` is `keys` with a new length at `axis`, or in an unknown place if that is
 // negative.
-void SetOutputs(InferenceContext* c, const Options& options,
-                        ShapeHandle keys, int axis, ShapeHandle idx) {
+void SetOutputs(InferenceContext* c, const Options& options, ShapeHandle keys,
+                int axis, ShapeHandle idx) {
   const int64_t count = CountElements(c, idx);
   CheckKeyCount(count);
   const DimensionHandle length = c->MakeDim(options.size >= 0 ? options.size
@@ -55,7 +54,7 @@ void SetOutputs(InferenceContext* c, const Options& options,
 }
 
 void SetForElements(InferenceContext* c, const Options& options,
-                            ShapeHandle x) {
+                    ShapeHandle x) {
   SetOutputs(c, options, c->UnknownShapeOfRank(1), 0, x);
 }
 
@@ -80,11 +79,12 @@ void InferForAxis(InferenceContext* c, const Options& options) {
     axis = ResolveAxis(*value, c->Rank(x));
   }
   SetOutputs(c, options, x, axis,
-                    c->Vector(axis >= 0 ? c->Dim(x, axis) : c->UnknownDim()));
+             c->Vector(axis >= 0 ? c->Dim(x, axis) : c->UnknownDim()));
 }
 
 void InferForRows(InferenceContext* c, const Options& options) {
-  CheckRowShapes(options, RankOfInput(c, 0), RankOfInput(c, 1), CountElements(c, c->input(1)));
+  CheckRowShapes(options, RankOfInput(c, 0), RankOfInput(c, 1),
+                 CountElements(c, c->input(1)));
   ShapeHandle x;
   ThrowIfError(c->WithRank(c->input(0), options.ragged ? 1 : 2, &x));
   DimensionHandle splits;

@@ -1,0 +1,67 @@
+"""Shows that no input is slow, and that time and memory grow with the keys."""
+
+from __future__ import annotations
+
+import functools
+
+import measure
+import numpy as np
+import tensorflow as tf
+from report import Table
+from scratch import scratch_bytes
+from versus import ours
+from workloads import Case
+
+# Each awkward input, and the random distinct keys that it is held against.
+_BASELINES = {
+    "distinct": "distinct",
+    "all NaN": "distinct floats",
+    "padding": "distinct",
+    "every 2^20th": "distinct",
+    "sorted distinct": "distinct",
+    "high bits only": "distinct",
+    "colliding": "distinct",
+    "colliding pairs": "distinct pairs",
+    "shared prefixes": "distinct strings",
+}
+
+
+def awkward_inputs(keys: int) -> None:
+    table = Table(
+        "Awkward inputs: time against random distinct keys, and growth",
+        [
+            *("Case", "auto", "hash", "sort", "sorted=True"),
+            *("Time for 10 times the keys", "Scratch for 10 times the keys"),
+        ],
+    )
+    variants = [{}, {"algorithm": "hash"}, {"algorithm": "sort"}, {"sorted": True}]
+    for name, baseline in _BASELINES.items():
+        case = Case(name, keys)
+        arrays = [
+            case.make(),
+            Case(baseline, keys).make(),
+            Case(name, keys * 10).make(),
+        ]
+        axis = case.axis_of(arrays[0])
+        x, random, large = map(tf.constant, arrays)
+        ratios = []
+        for options in variants:
+            call = functools.partial(ours, axis=axis, **options)
+            _check_inverts(x, *call(x))
+            seconds = measure.race(
+                awkward=functools.partial(call, x),
+                random=functools.partial(call, random),
+            )
+            ratios.append(seconds["awkward"] / seconds["random"])
+        call = functools.partial(ours, axis=axis)
+        seconds = measure.race(
+            small=functools.partial(call, x), large=functools.partial(call, large)
+        )
+        scratch = [scratch_bytes(call, arrays[i], "CPU:0") for i in (0, 2)]
+        growth = seconds["large"] / seconds["small"], scratch[1] / scratch[0]
+        table.add(case.label, *ratios, *growth)
+
+
+def _check_inverts(x: tf.Tensor, y: tf.Tensor, idx: tf.Tensor) -> None:
+    """The built-in cannot be the oracle here, as it stalls on some of these."""
+    np.testing.assert_array_equal(tf.gather(y, idx), x)

@@ -1,0 +1,118 @@
+"""The effect of thread counts, accelerate_builtins() and portable(), on the CPU.
+
+The first two hold for a whole process, so this file is also their worker.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import sys
+from collections.abc import Mapping, Sequence
+
+import measure
+import numpy as np
+import tensorflow as tf
+import workers
+from report import Table
+from versus import check
+from workloads import ID_KINDS, Case, zipf
+
+import tf_unique
+
+
+def threads(keys: int) -> None:
+    cores = len(os.sched_getaffinity(0))
+    table = Table(f"{cores} threads against one", ["Case", "ms", "x one thread"])
+    for case in (Case("zipf", keys), Case("distinct", keys)):
+        sides = {"one": ("ours", *case, 1), "all": ("ours", *case, cores)}
+        seconds = _race_workers(sides)
+        table.add(case.label, 1e3 * seconds["all"], seconds["one"] / seconds["all"])
+
+
+def accelerated_builtins(keys: int) -> None:
+    table = Table(
+        "After `accelerate_builtins()`",
+        ["Case", "ms", "x before", "x `tf_unique.unique`"],
+    )
+    for case in (Case(kind, keys) for kind in ID_KINDS):
+        sides = {side: (side, *case, 0) for side in ("accelerated", "stock", "ours")}
+        after, before, ours = _race_workers(sides).values()
+        table.add(
+            f"`tf.unique`, {case.label}", 1e3 * after, before / after, ours / after
+        )
+    sides = {side: (side, "training", keys, 0) for side in ("accelerated", "stock")}
+    after, before = _race_workers(sides).values()
+    table.add("`embedding_lookup_sparse` step", 1e3 * after, before / after, "")
+
+
+def lowering(keys: int) -> None:
+    table = Table(
+        "Inside `portable()`: time against the built-in",
+        ["Case", "`unique`", "`unique_all`", "`unique_all(sorted=True)`"],
+    )
+    spec = tf.TensorSpec([None], tf.int64)
+    functions = {
+        "stock": tf.unique,
+        "unique": tf_unique.unique,
+        "all": tf_unique.unique_all,
+        "sorted": lambda x: tf_unique.unique_all(x, sorted=True),
+    }
+    with tf_unique.portable():
+        traced = {
+            n: tf.function(f).get_concrete_function(spec) for n, f in functions.items()
+        }
+    for case in (Case(kind, keys) for kind in ID_KINDS):
+        x = tf.constant(case.make())
+        for name, function in functions.items():
+            check(traced[name](x), function(x))
+        seconds = measure.race(
+            **{n: functools.partial(f, x) for n, f in traced.items()}
+        )
+        stock = seconds.pop("stock")
+        table.add(case.label, *(lowered / stock for lowered in seconds.values()))
+
+
+def _race_workers(sides: Mapping[str, Sequence[object]]) -> dict[str, float]:
+    with contextlib.ExitStack() as stack:
+        timers = {}
+        for name, arguments in sides.items():
+            worker = workers.worker("settings.py", arguments, CUDA_VISIBLE_DEVICES="")
+            if timer := stack.enter_context(worker):
+                timers[name] = timer
+        return measure.medians(timers)
+
+
+def _training_step(keys: int) -> measure.Call:
+    """SGD on an embedding table of width 16, with 20 zipf ids to an example."""
+    ids = zipf(np.random.default_rng(0), keys, [keys // 20, 20])
+    batch = tf.RaggedTensor.from_tensor(ids).to_sparse()
+    table = tf.Variable(tf.random.stateless_normal([keys, 16], [0, 0]))
+
+    @tf.function
+    def step(batch: tf.SparseTensor) -> None:
+        with tf.GradientTape() as tape:
+            pooled = tf.nn.embedding_lookup_sparse(table, batch, None, combiner="mean")
+            loss = tf.reduce_mean(pooled**2)
+        gradient = tape.gradient(loss, table)
+        table.scatter_sub(tf.IndexedSlices(0.1 * gradient.values, gradient.indices))
+
+    return functools.partial(step, batch)
+
+
+def _serve(side: str, kind: str, keys: str, thread_count: str) -> None:
+    tf.config.threading.set_intra_op_parallelism_threads(int(thread_count))
+    if side == "accelerated":
+        tf_unique.accelerate_builtins()
+    if kind == "training":
+        call = _training_step(int(keys))
+    else:
+        x = tf.constant(Case(kind, int(keys)).make())
+        call = functools.partial(tf_unique.unique if side == "ours" else tf.unique, x)
+        check([tf.gather(*call())], [x])
+    workers.serve(measure.timer(call))
+
+
+if __name__ == "__main__":
+    _serve(*sys.argv[1:])

@@ -1,0 +1,130 @@
+"""The inputs of the benchmarks. Each is made anew from a fixed seed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+Array = npt.NDArray[Any]
+Random = np.random.Generator
+
+
+def scatter(values: Array) -> Array:
+    """Spreads small numbers over all of int64, and keeps them distinct."""
+    return (values.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)).view(np.int64)
+
+
+def zipf(random: Random, limit: int, shape: Any) -> Array:
+    return (limit ** random.random(shape)).astype(np.int64)
+
+
+def _distinct(random: Random, n: int) -> Array:
+    return random.integers(-(2**63), 2**63, n)
+
+
+def _strings(pattern: bytes, numbers: Array) -> Array:
+    return np.array([pattern % number for number in numbers.tolist()], object)
+
+
+def _drawn_from(random: Random, pool: Array, n: int) -> Array:
+    return pool[random.integers(len(pool), size=n)]
+
+
+def _vectors(random: Random, n: int) -> Array:
+    return _drawn_from(random, random.normal(size=[n // 10, 64]).astype(np.float32), n)
+
+
+def _halves(first: str, second: str) -> Callable[[Random, int], Array]:
+    return lambda r, n: np.append(MAKERS[first](r, n // 2), MAKERS[second](r, n // 2))
+
+
+def _colliding(_: Random, n: int) -> Array:
+    """Keys that the usual multiplicative hash would all put in one slot."""
+    return np.arange(n, dtype=np.uint64) * np.uint64(pow(0x9E3779B97F4A7C15, -1, 2**64))
+
+
+def _colliding_unseeded(random: Random, n: int) -> Array:
+    """Rows that the kernels would all give one hash, if their seed were zero."""
+    rows = random.integers(-(2**63), 2**63, [n, 2])
+    rows[:, 0] = 0
+    return rows
+
+
+_URL = b"https://www.example.org/catalogue/products/item/%09d.html"
+_PREFIX = b"p" * 200
+
+MAKERS: dict[str, Callable[[Random, int], Array]] = {
+    "few": lambda r, n: scatter(r.integers(1000, size=n)),
+    "zipf": lambda r, n: scatter(zipf(r, n, n)),
+    "dense": lambda r, n: r.integers(max(n // 10, 1), size=n),
+    "distinct": _distinct,
+    "floats": lambda r, n: _drawn_from(r, r.normal(size=n // 10).astype(np.float32), n),
+    "words": lambda r, n: _strings(b"w%d", zipf(r, n, n)),
+    "urls": lambda r, n: _strings(_URL, zipf(r, n, n)),
+    "voxels": lambda r, n: r.integers(64, size=[n, 3], dtype=np.int32),
+    "edges": lambda r, n: zipf(r, 10_000, [n, 2]),
+    "vectors": _vectors,
+    "columns": lambda r, n: np.ascontiguousarray(_vectors(r, n).T),
+    # Real inputs are not always like those.
+    "uint8": lambda r, n: r.integers(256, size=n, dtype=np.uint8),
+    "int16": lambda r, n: r.integers(-(2**15), 2**15, n, np.int16),
+    "int32 zipf": lambda r, n: scatter(zipf(r, n, n)).astype(np.int32),
+    "float64": lambda r, n: _drawn_from(r, r.normal(size=n // 4), n),
+    "sorted": lambda r, n: np.sort(scatter(zipf(r, n, n))),
+    "nearly sorted": lambda r, n: np.sort(_distinct(r, n)) ^ (r.random(n) < 0.01) << 60,
+    "strided": lambda r, n: r.integers(n // 4, size=n) * 4096,
+    "padding": lambda r, n: np.zeros(n, np.int64),
+    "half padding": _halves("zipf", "padding"),
+    "few, then distinct": _halves("few", "distinct"),
+    "distinct, then few": _halves("distinct", "few"),
+    "dense with an outlier": lambda r, n: np.append(MAKERS["dense"](r, n - 1), 2**62),
+    # Inputs that stall other implementations, and their harmless equals.
+    "distinct floats": lambda r, n: r.random(n),
+    "all NaN": lambda r, n: np.full(n, np.nan),
+    "every 2^20th": lambda r, n: r.permutation(n) << 20,
+    "sorted distinct": lambda r, n: np.sort(_distinct(r, n)),
+    "high bits only": lambda r, n: r.permutation(n) << 63 - n.bit_length(),
+    "colliding": lambda r, n: r.permutation(_colliding(r, n)),
+    "distinct pairs": lambda r, n: r.integers(-(2**63), 2**63, [n, 2]),
+    "colliding pairs": _colliding_unseeded,
+    "distinct strings": lambda r, n: _strings(
+        b"%020d" + _PREFIX, _distinct(r, n) >> 1 & 2**62 - 1
+    ),
+    "shared prefixes": lambda r, n: _strings(_PREFIX + b"%020d", r.permutation(n)),
+}
+
+
+class Case(NamedTuple):
+    name: str
+    keys: int
+
+    def make(self) -> Array:
+        return MAKERS[self.name](np.random.default_rng(0), self.keys)
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.keys:.0e}".replace("e+0", "e")
+
+    def axis_of(self, x: Array) -> int | None:
+        return None if x.ndim == 1 else int(self.name == "columns")
+
+
+ID_KINDS = ["few", "zipf", "dense", "distinct"]
+IRREGULAR_KINDS = [
+    *("uint8", "int16", "int32 zipf", "float64", "sorted", "nearly sorted", "strided"),
+    *("half padding", "few, then distinct", "distinct, then few"),
+    "dense with an outlier",
+]
+
+
+def id_cases(middle: int) -> list[Case]:
+    sizes = [middle // 10, middle, middle * 10]
+    return [Case(kind, keys) for keys in sizes for kind in ID_KINDS]
+
+
+def slice_cases(middle: int) -> list[Case]:
+    narrow = [Case("voxels", middle), Case("edges", middle)]
+    return [*narrow, Case("vectors", middle // 10), Case("columns", middle // 10)]
