@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 #include "kernels/core/hash.h"
 
@@ -21,6 +22,12 @@ uint64_t Load(const char* bytes) {
   T value;
   std::memcpy(&value, bytes, sizeof(T));
   return value;
+}
+
+// Both ends, as even a short string often spans two cache lines.
+inline void Prefetch(std::string_view string) {
+  __builtin_prefetch(string.data());
+  __builtin_prefetch(string.data() + string.size());
 }
 
 // Up to 8 bytes, first byte lowest, and zeros above them.

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "kernels/core/codes.h"
+#include "kernels/cpu/byte_hash.h"
 #include "kernels/cpu/key_hashes.h"
 #include "kernels/cpu/key_pieces.h"
 
@@ -29,8 +30,8 @@ void CompareStrings(const Keys& keys, int64_t row, const Pair* pairs,
     if (i + 2 * kLookAhead < count) {
       __builtin_prefetch(keys.Address(offset(pairs[i + 2 * kLookAhead].other)));
       const Pair soon = pairs[i + kLookAhead];
-      __builtin_prefetch(keys.String(offset(soon.key)).data());
-      __builtin_prefetch(keys.String(offset(soon.other)).data());
+      Prefetch(keys.String(offset(soon.key)));
+      Prefetch(keys.String(offset(soon.other)));
     }
     for (int64_t part = 0; part < keys.inner; ++part) {
       if (keys.String(offset(pairs[i].key) + part) !=
@@ -41,6 +42,25 @@ void CompareStrings(const Keys& keys, int64_t row, const Pair* pairs,
   }
 }
 
+// Whether pairs of single parts have the same bits, and no distinct NaN is
+// among them. That is the rule for hashed groups, and is cheaper than codes.
+template <typename Codes>
+bool SurelyMatch(const Keys& keys, Codes codes, int64_t row, const Pair* pairs,
+                 int64_t count) {
+  using Bits = typename Codes::Code;
+  const Bits* bits = static_cast<const Bits*>(keys.data) + row;
+  Bits doubts = 0;
+  if (count > 0 && keys.nan_is_distinct()) {
+    for (int64_t key = pairs[0].key; key <= pairs[count - 1].key; ++key) {
+      doubts |= IsNan<Codes>(codes[row + key]);
+    }
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    doubts |= bits[pairs[i].key] ^ bits[pairs[i].other];
+  }
+  return doubts == 0;
+}
+
 template <typename Codes, typename OnDifference>
 void CompareNumbers(const Keys& keys, Codes codes, int64_t row,
                     const Pair* pairs, int64_t count,
@@ -48,6 +68,7 @@ void CompareNumbers(const Keys& keys, Codes codes, int64_t row,
   const int64_t inner = keys.inner;
   const bool equal_nan = keys.equal_nan;
   if (inner == 1) {
+    if (SurelyMatch(keys, codes, row, pairs, count)) return;
     for (int64_t i = 0; i < count; ++i) {
       if (PartsDiffer(codes, row + pairs[i].key, row + pairs[i].other,
                       equal_nan)) {
@@ -112,8 +133,15 @@ bool GroupsAreExact(const Context& context, const Keys& keys,
                     const int32_t* ids) {
   if (groups.count == keys.count) return true;
   std::atomic<bool> exact{true};
+  // On an inner axis each piece reads the leaders of every row, so pieces are
+  // few.
+  constexpr int64_t kLongestPiece = 1 << 16;
+  const int64_t alignment =
+      keys.outer == 1
+          ? 1
+          : std::min(kLongestPiece, DivideUp(keys.count, context.threads));
   CompareKeys(
-      context, keys, 1,
+      context, keys, alignment,
       [=, first = groups.first.data()](int32_t key) {
         const int32_t leader = first[ids[key]];
         return words[key] & kHashedBit ? leader : key;

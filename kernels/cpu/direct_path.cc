@@ -11,23 +11,25 @@ constexpr uint32_t kUnseen = UINT32_MAX;
 // One pass, in which a slot holds its word's id.
 Groups LookUpAlone(const Context& context, const Words& words, uint32_t* slots,
                    int32_t* ids) {
-  const int64_t most = std::min<int64_t>(words.count(), words.span() + 2);
+  const int64_t most = std::min<int64_t>(words.count(), words.span() + 1);
   Groups groups{0, context.Allocate<int32_t>(most)};
   int32_t unwanted[kBlockKeys];
   words.ForEachBlock(
       0, words.count(), [&](int64_t start, const uint64_t* block, int count) {
-        const uint64_t base = words.base();
-        int32_t* first = groups.first.data();
-        int32_t* block_ids = ids ? ids + start : unwanted;
-        uint32_t size = groups.count;
-        for (int i = 0; i < count; ++i) {
-          uint32_t& slot = slots[block[i] - base];
-          const uint32_t seen = slot;
-          first[size] = start + i;  // It only stays if the size goes up.
-          block_ids[i] = slot = std::min(seen, size);
-          size += seen == kUnseen;
-        }
-        groups.count = size;
+        Vectorized(context.tuning, [&, block, count, slots, base = words.base(),
+                                    found = ids ? ids + start : unwanted] {
+          for (int i = 0; i < count; ++i) found[i] = slots[block[i] - base];
+          ForEachWhere(
+              count, [=](int64_t i) { return found[i] < 0; },
+              [&](int64_t i) {
+                uint32_t& slot = slots[block[i] - base];
+                if (slot == kUnseen) {
+                  slot = groups.count++;
+                  groups.first[slot] = start + i;
+                }
+                found[i] = slot;
+              });
+        });
       });
   return groups;
 }
@@ -49,19 +51,16 @@ Groups LookUpTogether(const Context& context, const Words& words,
   ForEachRange(context, words.count(), [=, &words](int64_t begin, int64_t end) {
     words.ForEachBlock(
         begin, end, [=](int64_t start, const uint64_t* block, int count) {
-          // Loads first, with no branch, so that their cache misses overlap.
-          int32_t earliest[kBlockKeys];
-          int64_t earliest_count = 0;
+          uint32_t held[kBlockKeys];
           for (int i = 0; i < count; ++i) {
-            earliest[earliest_count] = i;
-            earliest_count +=
-                start + i <
+            held[i] =
                 __atomic_load_n(&slots[block[i] - base], __ATOMIC_RELAXED);
           }
-          for (int64_t j = 0; j < earliest_count; ++j) {
-            const int i = earliest[j];
-            LowerAtomically(&slots[block[i] - base], start + i);
-          }
+          ForEachWhere(
+              count, [&](int64_t i) { return uint32_t(start + i) < held[i]; },
+              [=](int64_t i) {
+                LowerAtomically(&slots[block[i] - base], start + i);
+              });
         });
   });
   Marks leaders(context, words.count());
@@ -92,11 +91,13 @@ Groups GroupByLookup(const Context& context, const Words& words, int32_t* ids) {
   const auto slots = context.Allocate<uint32_t>(words.span() + 1);
   ForEachIndex(context, words.span() + 1,
                [slots = slots.data()](int64_t i) { slots[i] = kUnseen; });
-  if (context.threads == 1 ||
-      words.count() < context.tuning.min_shared_direct_keys) {
-    return LookUpAlone(context, words, slots.data(), ids);
-  }
-  return LookUpTogether(context, words, slots.data(), ids);
+  const Tuning& tuning = context.tuning;
+  const bool sharing_pays =
+      context.threads >= tuning.min_shared_direct_threads
+          ? words.count() >= tuning.min_shared_direct_keys
+          : context.threads > 1 && words.count() > tuning.max_lone_direct_keys;
+  return sharing_pays ? LookUpTogether(context, words, slots.data(), ids)
+                      : LookUpAlone(context, words, slots.data(), ids);
 }
 
 }  // namespace tf_unique::cpu

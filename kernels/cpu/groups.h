@@ -7,10 +7,10 @@
 #ifndef KERNELS_CPU_GROUPS_H_
 #define KERNELS_CPU_GROUPS_H_
 
-#include <algorithm>
 #include <cstdint>
 
 #include "kernels/core/memory.h"
+#include "kernels/cpu/bits.h"
 #include "kernels/cpu/context.h"
 
 namespace tf_unique::cpu {
@@ -24,7 +24,7 @@ struct Groups {
 // One bit for each key, with a running count.
 class Marks {
  public:
-  static constexpr int kCellKeys = 32;
+  static constexpr int kCellKeys = kMaskBits;
 
   // Starts with no marks.
   Marks(const Context& context, int64_t keys);
@@ -35,12 +35,7 @@ class Marks {
   template <typename IsMarked>
   void SetRange(int64_t begin, int64_t count, const IsMarked& is_marked) const {
     for (int64_t start = 0; start < count; start += kCellKeys) {
-      const uint32_t keys = std::min<int64_t>(kCellKeys, count - start);
-      uint32_t bits = 0;
-      for (uint32_t j = 0; j < keys; ++j) {
-        bits |= static_cast<uint32_t>(is_marked(start + j)) << j;
-      }
-      cell(begin + start).bits |= bits;
+      cell(begin + start).bits |= MaskWhere(start, count, is_marked);
     }
   }
 
@@ -48,14 +43,14 @@ class Marks {
     __atomic_fetch_or(&cell(i).bits, Bit(i), __ATOMIC_RELAXED);
   }
 
+  uint32_t CellAt(int64_t start) const { return cell(start).bits; }
+
   // Calls `visit(i)` for each mark in [begin, end), in order. `begin` starts a
   // cell, and `end` starts one or ends the keys.
   template <typename Visit>
   void ForEach(int64_t begin, int64_t end, const Visit& visit) const {
     for (int64_t start = begin; start < end; start += kCellKeys) {
-      for (uint32_t bits = cell(start).bits; bits != 0; bits &= bits - 1) {
-        visit(start + __builtin_ctz(bits));
-      }
+      ForEachBit(CellAt(start), start, visit);
     }
   }
 

@@ -111,7 +111,7 @@ bool HashStrings(const Context& context, const Keys& keys, uint64_t start,
           const int64_t count = std::min(kBatch, end - first);
           for (int64_t i = 0; i < count; ++i) {
             batch[i] = keys.String(first + i);
-            __builtin_prefetch(batch[i].data());
+            Prefetch(batch[i]);
           }
           for (int64_t i = 0; i < count; ++i) {
             const char* bytes = batch[i].data();

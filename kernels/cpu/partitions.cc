@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/word_hashes.h"
 #include "kernels/cpu/word_table.h"
 
 namespace tf_unique::cpu {
@@ -37,7 +38,8 @@ class Partitions {
       Staging& mine = staging[worker];
       if (mine.words.data() == nullptr) {
         mine = {context_.Allocate<uint64_t>(tile_keys_),
-                context_.Allocate<uint16_t>(tile_keys_)};
+                context_.Allocate<uint16_t>(tile_keys_),
+                context_.Allocate<uint32_t>(tile_keys_)};
       }
       Vectorized(context_.tuning,
                  [&] { Scatter(tile, mine, Collect(tile, mine)); });
@@ -85,10 +87,11 @@ class Partitions {
   }
 
  private:
-  // A tile's chosen words and their offsets, in input order.
+  // A tile's chosen words, in input order.
   struct Staging {
     Buffer<uint64_t> words;
     Buffer<uint16_t> offsets;
+    Buffer<uint32_t> partitions;
   };
 
   int64_t ChooseTileKeys() const {
@@ -147,42 +150,54 @@ class Partitions {
     const int64_t begin = tile * tile_keys_;
     const int64_t end = std::min(words_.count(), begin + tile_keys_);
     if (Before(begin) == Before(end)) return 0;
-    uint64_t* words = staging.words.data();
-    uint16_t* offsets = staging.offsets.data();
+    uint64_t* __restrict words = staging.words.data();
+    uint16_t* __restrict offsets = staging.offsets.data();
     int64_t kept = 0;
-    uint64_t previous = 0;
-    words_.ForEachBlock(begin, end,
-                        [&](int64_t start, const uint64_t* block, int count) {
-                          ForEachChosen(start, start + count, [&](int64_t i) {
-                            const uint64_t word = block[i - start];
-                            words[kept] = word;
-                            offsets[kept] = i - begin;
-                            kept += (word != previous) | (kept == 0);
-                            previous = word;
-                          });
-                        });
+    words_.ForEachBlock(
+        begin, end, [&](int64_t start, const uint64_t* block, int count) {
+          for (int64_t cell = 0; cell < count; cell += Marks::kCellKeys) {
+            // The first word of a cell always stays.
+            uint32_t keeps = 1 | MaskWhere(cell + 1, count, [=](int64_t i) {
+                                   return block[i] != block[i - 1];
+                                 }) << 1;
+            if (chosen_ != nullptr) keeps &= chosen_->CellAt(start + cell);
+            const auto keep = [&](int64_t i) {
+              words[kept] = block[i];
+              offsets[kept++] = start - begin + i;
+            };
+            if (keeps != UINT32_MAX) {
+              ForEachBit(keeps, cell, keep);
+            } else {
+              for (int64_t i = cell; i < cell + Marks::kCellKeys; ++i) keep(i);
+            }
+          }
+        });
     return kept;
   }
 
   void Scatter(int64_t tile, const Staging& staging, int64_t count) {
-    const WordHash hash = context_.tuning.hash;
-    const int shift = 64 - partition_bits_;
     const uint64_t* words = staging.words.data();
     const uint16_t* staged_offsets = staging.offsets.data();
+    uint32_t* partition = staging.partitions.data();
+    HashWords(context_.tuning, context_.tuning.hash, partition_bits_, words,
+              count, partition);
     // Counts, then starts, and at last ends, one place up in the bounds.
     int32_t* cursors = bounds(tile) + 1;
     std::fill_n(cursors, partitions(), 0);
-    for (int64_t i = 0; i < count; ++i) ++cursors[hash(words[i]) >> shift];
+    for (int64_t i = 0; i < count; ++i) ++cursors[partition[i]];
     int32_t start = bounds(tile)[0] = Before(tile * tile_keys_);
     for (int64_t p = 0; p < partitions(); ++p) {
       start += std::exchange(cursors[p], start);
     }
     uint64_t* entries = entries_.data();
     uint16_t* offsets = offsets_.data();
+    // Fetched in order, the tile's memory arrives faster than scattered stores
+    // would bring it.
+    std::fill_n(entries + bounds(tile)[0], count, 0);
+    std::fill_n(offsets + bounds(tile)[0], count, 0);
     for (int64_t i = 0; i < count; ++i) {
-      const uint64_t word = words[i];
-      const int32_t entry = cursors[hash(word) >> shift]++;
-      entries[entry] = word;
+      const int64_t entry = cursors[partition[i]]++;
+      entries[entry] = words[i];
       offsets[entry] = staged_offsets[i];
     }
   }

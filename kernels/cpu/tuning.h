@@ -29,8 +29,12 @@ struct Tuning {
   // hashing up to this many slots a key.
   int64_t max_direct_slots_per_key = 4;
 
-  // Threads share the direct table at the price of a second pass over the keys.
+  // Sharing the direct table takes a second pass over the keys, and twice the
+  // work. So it needs several threads, or so many keys that one thread would
+  // mostly wait for memory.
   int64_t min_shared_direct_keys = 1 << 18;
+  int min_shared_direct_threads = 4;
+  int64_t max_lone_direct_keys = 1 << 22;
 
   // Up to here one table on one thread stays in cache, and beats partitioning.
   int64_t max_single_table_keys = 1 << 16;
@@ -45,9 +49,9 @@ struct Tuning {
   // it pays when this share of keys is found.
   double min_prefix_hit_rate = 0.25;
 
-  // The keys that one thread sorts into partitions at a time, in its L2 cache.
-  // A multiple of 32, and at most 1 << 16.
-  int64_t max_tile_keys = 1 << 15;
+  // The keys that one thread sorts into partitions at a time. Longer tiles
+  // leave longer pieces to stream. A multiple of 32, and at most 1 << 16.
+  int64_t max_tile_keys = 1 << 16;
 
   // A partition's table fits the L2 cache with this many keys. More partitions
   // than the limit would leave each tile with pieces too short to stream.

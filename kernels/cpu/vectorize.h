@@ -12,12 +12,13 @@ namespace tf_unique::cpu {
 
 #ifdef __x86_64__
 
-namespace internal {
-
-inline bool HasAvx2() {
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+inline bool UsesAvx2(const Tuning& tuning) {
+  return tuning.allow_vectors && __builtin_cpu_supports("avx2") &&
+         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
+         __builtin_cpu_supports("popcnt");
 }
+
+namespace internal {
 
 // `loop` is a copy, so that no store can alias what it captured by value.
 template <typename Loop, typename... Args>
@@ -33,7 +34,7 @@ __attribute__((target("avx2,bmi,bmi2,popcnt"), flatten)) auto WithAvx2(
 template <typename Loop, typename... Args>
 auto Vectorized(const Tuning& tuning, const Loop& loop, Args... args) {
 #ifdef __x86_64__
-  if (tuning.allow_vectors && internal::HasAvx2()) {
+  if (UsesAvx2(tuning)) {
     return internal::WithAvx2(loop, args...);
   }
 #endif

@@ -1,7 +1,7 @@
 // An insert-only hash table that numbers words in the order they arrive.
 //
 //   slots_  [ - 2 - - 0 - - 1 ]   4 bytes each: an id, or empty
-//   words_  [ w0 w1 w2 ]          by id
+//   words_  [ - w0 w1 w2 ]        by id, after one for an empty slot to read
 //   first_  [ p0 p1 p2 ]          by id: where the word was first seen
 //
 // Slots are small, so the table can be kept sparse, and the first probe nearly
@@ -33,8 +33,9 @@ class alignas(64) WordTable {
   // `expected` distinct words. It grows if there are more.
   void Reset(int64_t max_words, int64_t expected);
 
-  // Writes the id of each word, giving new words the next ids. Word i is at
-  // `position + i`, or at `position + offsets[i]` if there are offsets.
+  // Writes the id of each of up to kBlockKeys words, giving new words the next
+  // ids. Word i is at `position + i`, or at `position + offsets[i]` if there
+  // are offsets.
   void Insert(const uint64_t* words, int count, int32_t position,
               const uint16_t* offsets, int32_t* ids);
 
@@ -52,6 +53,9 @@ class alignas(64) WordTable {
   Groups ToGroups() && { return {size_, std::move(first_)}; }
 
  private:
+  struct Probe;
+
+  Probe FindHomes(const uint64_t* words, int count, uint32_t* homes) const;
   void Reserve(int64_t words);
   void Rehash(int64_t words);
 
@@ -67,7 +71,7 @@ class alignas(64) WordTable {
   int slot_bits_ = 0;
   int64_t slot_room_ = 0;
   int64_t rehash_size_ = 0;  // The slots are too crowded beyond this size.
-  Buffer<uint32_t> slots_;
+  Buffer<int32_t> slots_;
 };
 
 }  // namespace tf_unique::cpu
