@@ -26,7 +26,7 @@ _BASELINES = {
 }
 
 
-def awkward_inputs(keys: int) -> None:
+def awkward_inputs(most_keys: int) -> None:
     table = Table(
         "Awkward inputs: time against random distinct keys, and growth",
         [
@@ -36,6 +36,8 @@ def awkward_inputs(keys: int) -> None:
     )
     variants = [{}, {"algorithm": "hash"}, {"algorithm": "sort"}, {"sorted": True}]
     for name, baseline in _BASELINES.items():
+        # Long strings take much memory.
+        keys = most_keys // 10 if "strings" in baseline else most_keys
         case = Case(name, keys)
         arrays = [
             case.make(),

@@ -95,7 +95,8 @@ def test_a_failure_at_each_allocation_in_turn(tmp_path):
         import ctypes, itertools, sys
         import numpy as np, tensorflow as tf, tf_unique
 
-        countdown = ctypes.c_long.in_dll(ctypes.CDLL(sys.argv[1]), "allocations_until_failure")
+        shim = ctypes.CDLL(sys.argv[1])
+        countdown = ctypes.c_long.in_dll(shim, "allocations_until_failure")
         ids = np.random.default_rng(0).zipf(1.1, 100_000)
         numbers, words = tf.constant(ids), tf.constant(ids.astype(bytes))
         matrix, axis = tf.reshape(numbers, [-1, 20]), tf.constant(0)

@@ -83,7 +83,8 @@ def test_outside_run_it_is_one_replica(strategy):
 
 
 WORKER = """
-import sys, tensorflow as tf, tf_unique
+import os, pathlib, sys, time
+import tensorflow as tf, tf_unique
 
 strategy = tf.distribute.MultiWorkerMirroredStrategy()
 me = int(sys.argv[1])
@@ -99,6 +100,11 @@ for dtype, keys, y, idx, count in [
     for call in (run, tf.function(run)):
         result = call(tf.constant(keys[me], dtype))
         assert [t.numpy().tolist() for t in result] == [y, idx[me], count], result
+
+# A worker's server must outlive the other's last request.
+pathlib.Path(sys.argv[2], str(me)).touch()
+while len(os.listdir(sys.argv[2])) < 2:
+    time.sleep(0.05)
 """
 
 
@@ -111,12 +117,13 @@ def free_loopback_addresses(count):
         return [f"127.0.0.1:{server.getsockname()[1]}" for server in servers]
 
 
-def test_two_workers():
+def test_two_workers(tmp_path):
     cluster = {"worker": free_loopback_addresses(2)}
     workers = [
         start_python(
             WORKER,
             index,
+            tmp_path,
             TF_CONFIG=json.dumps(
                 {"cluster": cluster, "task": {"type": "worker", "index": index}}
             ),

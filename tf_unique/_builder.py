@@ -35,7 +35,7 @@ def find_or_build() -> Path:
     check_version(tf.__version__)
     if _BUILT_BY_BAZEL.exists():
         return _BUILT_BY_BAZEL
-    return _cache.fetch(_library_name(), _build)
+    return _cache.fetch(library_name(), _build)
 
 
 def check_version(version: str) -> None:
@@ -49,7 +49,7 @@ def check_version(version: str) -> None:
         warnings.warn(f"{message} Its ops may fail to compile.", stacklevel=2)
 
 
-def _library_name() -> str:
+def library_name() -> str:
     """Changes with anything that would change the library."""
     facts = [
         *(tf.__version__, tf.version.GIT_VERSION, str(tf.test.is_built_with_cuda())),

@@ -25,9 +25,21 @@ uint32_t MaskWhere(int64_t start, int64_t end, const Test& test) {
   return end - start >= kMaskBits ? mask_of(kMaskBits) : mask_of(end - start);
 }
 
+// Bit j, from 1 up, is whether word `start + j` differs from the one before.
+inline uint32_t ChangesAfter(const uint64_t* words, int64_t start,
+                             int64_t end) {
+  return MaskWhere(start + 1, end,
+                   [=](int64_t i) { return words[i] != words[i - 1]; })
+         << 1;
+}
+
 // Calls `visit(start + j)` for each bit j, in order.
 template <typename Visit>
 void ForEachBit(uint64_t mask, int64_t start, const Visit& visit) {
+  if (mask == UINT32_MAX) {  // Common among distinct keys, and it vectorizes.
+    for (int64_t i = start; i < start + kMaskBits; ++i) visit(i);
+    return;
+  }
   for (; mask != 0; mask &= mask - 1) visit(start + __builtin_ctzll(mask));
 }
 

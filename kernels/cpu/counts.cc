@@ -9,16 +9,28 @@ namespace {
 // Private counts of different threads stay this many entries apart.
 constexpr int64_t kCacheLineCounts = 16;
 
+// Calls `add(array)` once the array of counts is zero.
+template <typename Add>
+void WithZeros(const Context& context, IndexArray counts, int64_t length,
+               const Add& add) {
+  const auto start = [&](auto* array) {
+    AdviseHugePages(array, length * sizeof(*array));
+    ForEachIndex(context, length, [=](int64_t i) { array[i] = 0; });
+    add(array);
+  };
+  if (counts.is_int64) return start(static_cast<int64_t*>(counts.data));
+  start(static_cast<int32_t*>(counts.data));
+}
+
+// No id is below `first_id`, whose count is `counts[0]`.
 template <typename Count>
 void CountIds(const Context& context, const int32_t* ids, int64_t keys,
-              int64_t length, Count* counts) {
-  AdviseHugePages(counts, length * sizeof(Count));
-  ForEachIndex(context, length, [=](int64_t i) { counts[i] = 0; });
+              int32_t first_id, int64_t length, Count* counts) {
   const int64_t piece = context.tuning.task_keys;
   const int workers = WorkersFor(context.For(keys), DivideUp(keys, piece));
   if (workers == 1) {
     for (int64_t i = 0; i < keys; ++i) {
-      if (ids[i] < length) ++counts[ids[i]];
+      if (ids[i] - first_id < length) ++counts[ids[i] - first_id];
     }
     return;
   }
@@ -33,13 +45,13 @@ void CountIds(const Context& context, const int32_t* ids, int64_t keys,
     int32_t* mine = privates + worker * stride;
     const int64_t end = std::min(keys, (task + 1) * piece);
     for (int64_t i = task * piece; i < end;) {
-      const int32_t id = ids[i++];
+      const int32_t id = ids[i++] - first_id;
       if (id < early) {
         ++mine[id];
       } else if (id < length) {
         // A run, such as late padding, takes one addition.
         Count run = 1;
-        for (; i < end && ids[i] == id; ++i) ++run;
+        for (; i < end && ids[i] - first_id == id; ++i) ++run;
         __atomic_fetch_add(&counts[id], run, __ATOMIC_RELAXED);
       }
     }
@@ -56,11 +68,26 @@ void CountIds(const Context& context, const int32_t* ids, int64_t keys,
 
 void WriteCounts(const Context& context, const int32_t* ids, int64_t keys,
                  int64_t length, IndexArray counts) {
-  if (counts.is_int64) {
-    CountIds(context, ids, keys, length, static_cast<int64_t*>(counts.data));
-  } else {
-    CountIds(context, ids, keys, length, static_cast<int32_t*>(counts.data));
-  }
+  WithZeros(context, counts, length, [&](auto* array) {
+    CountIds(context, ids, keys, 0, length, array);
+  });
+}
+
+// Rows share no group, so a thread with a whole row needs no atomics.
+void WriteCountsByRow(const Context& context, const int32_t* ids,
+                      const Rows& rows, const Rows& segments,
+                      IndexArray counts) {
+  WithZeros(context, counts, segments.Start(segments.count), [&](auto* array) {
+    const auto count_short_row = [=](int64_t row, int) {
+      const int64_t end = rows.Start(row + 1);
+      for (int64_t i = rows.Start(row); i < end; ++i) ++array[ids[i]];
+    };
+    for (const int64_t row : ForEachShortRow(context, rows, count_short_row)) {
+      const int64_t begin = rows.Start(row), first_id = segments.Start(row);
+      CountIds(context, ids + begin, rows.Start(row + 1) - begin, first_id,
+               segments.Start(row + 1) - first_id, array + first_id);
+    }
+  });
 }
 
 void WriteRunLengths(const Context& context, const Groups& groups, int64_t keys,

@@ -6,6 +6,19 @@
 
 namespace tf_unique::cpu {
 
+namespace {
+
+// PopCount() in arithmetic, which AVX2 does for eight keys at once.
+uint32_t CountBits(uint32_t bits) {
+  bits -= bits >> 1 & 0x55555555;
+  bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+  bits = (bits + (bits >> 4)) & 0x0F0F0F0F;
+  bits += bits >> 8;
+  return (bits + (bits >> 16)) & 0xFF;
+}
+
+}  // namespace
+
 Marks::Marks(const Context& context, int64_t keys)
     : keys_(keys), cells_(context.Allocate<Cell>(keys / kCellKeys + 1)) {
   ForEachIndex(context, keys / kCellKeys + 1,
@@ -48,11 +61,11 @@ Groups Marks::ToGroups(const Context& context, int64_t skipped) const {
 void Marks::NumberRuns(const Context& context, int32_t* ids) const {
   ForEachRange(context, keys_, [this, ids](int64_t begin, int64_t end) {
     for (int64_t start = begin; start < end; start += kCellKeys) {
-      uint32_t bits = cell(start).bits;
-      int32_t id = cell(start).before - 1;
-      const int64_t stop = std::min(end, start + kCellKeys);
-      for (int64_t i = start; i < stop; ++i, bits >>= 1) {
-        ids[i] = id += bits & 1;
+      const uint32_t bits = cell(start).bits;
+      const int32_t previous = cell(start).before - 1;
+      const uint32_t count = std::min<int64_t>(end - start, kCellKeys);
+      for (uint32_t j = 0; j < count; ++j) {
+        ids[start + j] = previous + CountBits(bits << (kCellKeys - 1 - j));
       }
     }
   });

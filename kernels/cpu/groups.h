@@ -29,13 +29,14 @@ class Marks {
   // Starts with no marks.
   Marks(const Context& context, int64_t keys);
 
-  // Threads may use these two on different cells.
+  // Threads may use these three on different cells.
   void Set(int64_t i) const { cell(i).bits |= Bit(i); }
+  void SetCell(int64_t start, uint32_t bits) const { cell(start).bits |= bits; }
   // Adds the marks `is_marked(j)` at `begin + j`. `begin` starts a cell.
   template <typename IsMarked>
   void SetRange(int64_t begin, int64_t count, const IsMarked& is_marked) const {
     for (int64_t start = 0; start < count; start += kCellKeys) {
-      cell(begin + start).bits |= MaskWhere(start, count, is_marked);
+      SetCell(begin + start, MaskWhere(start, count, is_marked));
     }
   }
 

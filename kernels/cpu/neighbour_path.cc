@@ -51,17 +51,15 @@ Groups GroupNeighbours(const Context& context, const Words& words,
                        int32_t* ids) {
   Marks starts(context, words.count());
   ForEachRange(context, words.count(), [&](int64_t begin, int64_t end) {
-    // Each block is copied behind the word before it.
-    uint64_t window[kBlockKeys + 1];
-    window[0] = begin == 0 ? ~words[0] : words[begin - 1];
-    words.ForEachBlock(begin, end,
-                       [&](int64_t start, const uint64_t* block, int count) {
-                         std::copy_n(block, count, window + 1);
-                         starts.SetRange(start, count, [&](int64_t i) {
-                           return window[i] != window[i + 1];
-                         });
-                         window[0] = window[count];
-                       });
+    uint64_t previous = begin == 0 ? ~words[0] : words[begin - 1];
+    words.ForEachBlock(
+        begin, end, [&](int64_t start, const uint64_t* block, int count) {
+          for (int64_t i = 0; i < count; i += Marks::kCellKeys) {
+            const bool differs = block[i] != (i == 0 ? previous : block[i - 1]);
+            starts.SetCell(start + i, ChangesAfter(block, i, count) | differs);
+          }
+          previous = block[count - 1];
+        });
   });
   return GroupRuns(context, starts, ids);
 }

@@ -19,6 +19,11 @@ void WriteValues(const Context& context, const Keys& keys, const Groups& groups,
 void WriteCounts(const Context& context, const int32_t* ids, int64_t keys,
                  int64_t length, IndexArray counts);
 
+// `segments` holds the range of groups of each row.
+void WriteCountsByRow(const Context& context, const int32_t* ids,
+                      const Rows& rows, const Rows& segments,
+                      IndexArray counts);
+
 // Counts for groups that are runs of neighbours, in input order.
 void WriteRunLengths(const Context& context, const Groups& groups, int64_t keys,
                      IndexArray counts);

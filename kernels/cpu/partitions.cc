@@ -157,19 +157,12 @@ class Partitions {
         begin, end, [&](int64_t start, const uint64_t* block, int count) {
           for (int64_t cell = 0; cell < count; cell += Marks::kCellKeys) {
             // The first word of a cell always stays.
-            uint32_t keeps = 1 | MaskWhere(cell + 1, count, [=](int64_t i) {
-                                   return block[i] != block[i - 1];
-                                 }) << 1;
+            uint32_t keeps = ChangesAfter(block, cell, count) | 1;
             if (chosen_ != nullptr) keeps &= chosen_->CellAt(start + cell);
-            const auto keep = [&](int64_t i) {
+            ForEachBit(keeps, cell, [&](int64_t i) {
               words[kept] = block[i];
               offsets[kept++] = start - begin + i;
-            };
-            if (keeps != UINT32_MAX) {
-              ForEachBit(keeps, cell, keep);
-            } else {
-              for (int64_t i = cell; i < cell + Marks::kCellKeys; ++i) keep(i);
-            }
+            });
           }
         });
     return kept;

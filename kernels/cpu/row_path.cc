@@ -36,10 +36,11 @@ Groups GroupWithinRows(const Context& context, const Words& words,
           return ComparePairs(words, begin, end - begin, ids);
         }
         WordTable& table = tables[worker];
-        // Sized by the task, so that a short row can have a sparse table.
+        // Sized by the task, so that a short row can have a sparse table. It is
+        // half as sparse as others, because clearing it is much of the work.
         table.Reset(std::max(end - begin,
                              std::min(context.tuning.task_keys, words.count())),
-                    end - begin);
+                    DivideUp(end - begin, 2));
         table.Insert(words, begin, end, ids);
         for (int64_t i = begin; i < end; ++i) ids[i] = table.first()[ids[i]];
       });

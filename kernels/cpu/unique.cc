@@ -90,8 +90,9 @@ void WriteInverseByRow(const Context& context, const Request& request,
 }
 
 void WriteResults(const Context& context, const Request& request,
-                  const Groups& groups, const int32_t* ids, int64_t length,
-                  const Results& results) {
+                  const Groups& groups, const Rows& segments,
+                  const int32_t* ids, const Results& results) {
+  const int64_t length = request.size < 0 ? groups.count : request.size;
   const Keys& keys = request.keys;
   WriteValues(context, keys, groups, request.fill, length, results.values);
   if (results.first.data != nullptr) {
@@ -101,8 +102,13 @@ void WriteResults(const Context& context, const Request& request,
             int64_t i) { to.Set(i, i < count ? first[i] : 0); });
   }
   if (results.counts.data == nullptr) return;
-  if (request.scope == Scope::kNeighbours) {
+  if (groups.count == keys.count && length == keys.count) {
+    ForEachIndex(context, length,
+                 [to = results.counts](int64_t i) { to.Set(i, 1); });
+  } else if (request.scope == Scope::kNeighbours) {
     WriteRunLengths(context, groups, keys.count, results.counts);
+  } else if (request.scope == Scope::kRows) {
+    WriteCountsByRow(context, ids, request.rows, segments, results.counts);
   } else {
     WriteCounts(context, ids, keys.count, length, results.counts);
   }
@@ -129,8 +135,7 @@ void Unique(const Request& request, const Context& context) {
   if (request.sorted) SortGroups(context, request.keys, segments, groups, ids);
 
   if (request.size < 0) results = request.allocate_results(groups.count);
-  WriteResults(context, request, groups, ids,
-               request.size < 0 ? groups.count : request.size, results);
+  WriteResults(context, request, groups, segments, ids, results);
 
   if (inverse.data == nullptr) return;
   if (request.scope == Scope::kRows) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <type_traits>
 
 #include "kernels/cpu/key_pieces.h"
 #include "kernels/cpu/outputs.h"
@@ -7,16 +8,17 @@
 namespace tf_unique::cpu {
 namespace {
 
-// Calls `copy(to, from)` for the run of `keys.inner` parts that each of the
-// first `count` groups has in each row of the outer axis.
-template <typename Copy>
+// Calls `copy(to, from)` for the run of `run_bytes` that each of the first
+// `count` groups has in each row of the outer axis.
+template <typename Size, typename Copy>
 void CopyRuns(const Context& context, const Keys& keys, const int32_t* first,
-              int64_t count, int64_t length, char* values, const Copy& copy) {
-  const int64_t run_bytes = keys.inner * keys.part_bytes;
+              int64_t count, int64_t length, char* values, Size run_bytes,
+              const Copy& copy) {
   ForEachKeyPiece(context, keys, count, 1, [=](int64_t begin, int64_t end) {
     for (int64_t outer = 0; outer < keys.outer; ++outer) {
-      const char* from = keys.Address(outer * keys.count * keys.inner);
-      char* to = values + outer * length * run_bytes;
+      const char* __restrict from =
+          keys.Address(outer * keys.count * keys.inner);
+      char* __restrict to = values + outer * length * run_bytes;
       for (int64_t i = begin; i < end; ++i) {
         copy(to + i * run_bytes, from + first[i] * run_bytes);
       }
@@ -24,41 +26,33 @@ void CopyRuns(const Context& context, const Keys& keys, const int32_t* first,
   });
 }
 
-template <size_t kBytes>
-struct CopyFixed {
-  void operator()(char* to, const char* from) const {
-    std::memcpy(to, from, kBytes);
-  }
-};
+// A size that the compiler knows turns memcpy into one move.
+template <int64_t kBytes>
+using Fixed = std::integral_constant<int64_t, kBytes>;
 
 void CopyKeys(const Context& context, const Keys& keys, const int32_t* first,
               int64_t count, int64_t length, char* values) {
-  const auto copy_with = [&](const auto& copy) {
-    CopyRuns(context, keys, first, count, length, values, copy);
-  };
   const int64_t bytes = keys.inner * keys.part_bytes;
   if (keys.kind == Kind::kString) {
-    return copy_with([&](char* to, const char* from) {
-      for (int64_t b = 0; b < bytes; b += keys.part_bytes) {
-        keys.strings.assign(to + b, keys.strings.view(from + b));
-      }
-    });
+    return CopyRuns(context, keys, first, count, length, values, bytes,
+                    [&](char* to, const char* from) {
+                      for (int64_t b = 0; b < bytes; b += keys.part_bytes) {
+                        keys.strings.assign(to + b,
+                                            keys.strings.view(from + b));
+                      }
+                    });
   }
-  switch (bytes) {
-    case 1:
-      return copy_with(CopyFixed<1>());
-    case 2:
-      return copy_with(CopyFixed<2>());
-    case 4:
-      return copy_with(CopyFixed<4>());
-    case 8:
-      return copy_with(CopyFixed<8>());
-    case 16:
-      return copy_with(CopyFixed<16>());
-    default:
-      return copy_with(
-          [=](char* to, const char* from) { std::memcpy(to, from, bytes); });
-  }
+  const auto copy = [&](auto size) {
+    CopyRuns(
+        context, keys, first, count, length, values, size,
+        [size](char* to, const char* from) { std::memcpy(to, from, size); });
+  };
+  if (bytes == 1) return copy(Fixed<1>());
+  if (bytes == 2) return copy(Fixed<2>());
+  if (bytes == 4) return copy(Fixed<4>());
+  if (bytes == 8) return copy(Fixed<8>());
+  if (bytes == 16) return copy(Fixed<16>());
+  copy(bytes);
 }
 
 void Pad(const Keys& keys, const void* fill, char* begin, char* end) {

@@ -149,6 +149,7 @@ void ShrinkTuning(Choices& choices, cpu::Tuning& tuning) {
   tuning.min_inspected_keys = choices.OneOf({1, 128});
   tuning.max_direct_slots_per_key = choices.OneOf({0, 4, 100});
   tuning.min_shared_direct_keys = choices.OneOf({1, 1 << 18});
+  tuning.max_lone_direct_keys = choices.OneOf({1, 1 << 22});
   tuning.max_single_table_keys = choices.OneOf({0, 0, 100, 1 << 16});
   tuning.min_prefix_keys = choices.OneOf({1, 64});
   tuning.max_prefix_keys = choices.OneOf({64, 600});

@@ -1,0 +1,6 @@
+# Other names for the commands of ./run.
+COMMANDS := test example bench lint format sanitize fuzz matrix gpu
+
+.PHONY: $(COMMANDS)
+$(COMMANDS):
+	./run $@
