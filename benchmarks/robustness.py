@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from typing import Any
 
 import measure
 import numpy as np
@@ -34,7 +35,12 @@ def awkward_inputs(most_keys: int) -> None:
             *("Time for 10 times the keys", "Scratch for 10 times the keys"),
         ],
     )
-    variants = [{}, {"algorithm": "hash"}, {"algorithm": "sort"}, {"sorted": True}]
+    variants: list[dict[str, Any]] = [
+        {},
+        {"algorithm": "hash"},
+        {"algorithm": "sort"},
+        {"sorted": True},
+    ]
     for name, baseline in _BASELINES.items():
         # Long strings take much memory.
         keys = most_keys // 10 if "strings" in baseline else most_keys

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import measure
@@ -29,7 +29,7 @@ def builtin(x: tf.Tensor, axis: int | None) -> Any:
     return tf.unique(x) if axis is None else tf.raw_ops.UniqueV2(x=x, axis=[axis])
 
 
-def check(actual: Sequence[Any], expected: Sequence[Any]) -> None:
+def check(actual: Iterable[Any], expected: Iterable[Any]) -> None:
     for pair in zip(actual, expected):
         if not np.array_equal(*pair):
             raise AssertionError(f"The results differ: {pair}")

@@ -41,12 +41,13 @@ def _halves(first: str, second: str) -> Callable[[Random, int], Array]:
     return lambda r, n: np.append(MAKERS[first](r, n // 2), MAKERS[second](r, n // 2))
 
 
-def _colliding(_: Random, n: int) -> Array:
-    """Keys that the usual multiplicative hash would all put in one slot."""
-    return np.arange(n, dtype=np.uint64) * np.uint64(pow(0x9E3779B97F4A7C15, -1, 2**64))
+def _colliding(random: Random, n: int) -> Array:
+    """Ids that the kernels would all put in one slot, if their seed were zero."""
+    halves = random.permutation(n)
+    return halves << 32 | n - halves
 
 
-def _colliding_unseeded(random: Random, n: int) -> Array:
+def _colliding_pairs(random: Random, n: int) -> Array:
     """Rows that the kernels would all give one hash, if their seed were zero."""
     rows = random.integers(-(2**63), 2**63, [n, 2])
     rows[:, 0] = 0
@@ -87,9 +88,9 @@ MAKERS: dict[str, Callable[[Random, int], Array]] = {
     "every 2^20th": lambda r, n: r.permutation(n) << 20,
     "sorted distinct": lambda r, n: np.sort(_distinct(r, n)),
     "high bits only": lambda r, n: r.permutation(n) << 63 - n.bit_length(),
-    "colliding": lambda r, n: r.permutation(_colliding(r, n)),
+    "colliding": _colliding,
     "distinct pairs": lambda r, n: r.integers(-(2**63), 2**63, [n, 2]),
-    "colliding pairs": _colliding_unseeded,
+    "colliding pairs": _colliding_pairs,
     "distinct strings": lambda r, n: _strings(
         b"%020d" + _PREFIX, _distinct(r, n) >> 1 & 2**62 - 1
     ),

@@ -33,7 +33,8 @@ def main() -> None:
     model = Model()
     plain, deduped = model.gradients(ids, False), model.gradients(ids, True)
     for pair in zip(plain, deduped):
-        np.testing.assert_allclose(*map(tf.convert_to_tensor, pair), atol=1e-9)
+        expected, actual = map(tf.convert_to_tensor, pair)
+        np.testing.assert_allclose(actual, expected, atol=1e-9)
     print("The gradients are the same.")
     print(f"Rows to update: {len(deduped[0].indices)}, not {len(plain[0].indices)}.")
     model.table.scatter_sub(

@@ -82,15 +82,11 @@ def _build(target: Path) -> None:
     whole = work / "ops.cc"
     names = [source.relative_to(_ROOT) for source in _compiler.op_sources(_ROOT)]
     whole.write_text("".join(f'#include "{name}"\n' for name in names))
+    inputs = [*tf.sysconfig.get_compile_flags(), "-I", _ROOT, whole]
+    # CUDA's runtime comes first: TensorFlow exports an older one.
+    libraries = [*archives, *tf.sysconfig.get_link_flags(), "-ldl", "-lrt", "-pthread"]
     try:
-        _compiler.run(
-            [
-                *(*cxx, *_FLAGS, "-I", _ROOT, *tf.sysconfig.get_compile_flags()),
-                # CUDA's runtime comes first: TensorFlow exports an older one.
-                *(whole, *archives, *tf.sysconfig.get_link_flags()),
-                *("-ldl", "-lrt", "-pthread", "-o", target),
-            ]
-        )
+        _compiler.run([*cxx, *_FLAGS, *inputs, *libraries, "-o", target])
     except BuildError as error:
         raise BuildError(
             f"{error}\ntf_unique could not compile its ops for TensorFlow "

@@ -19,7 +19,7 @@ class UniqueWithCounts(NamedTuple):
 
     y: tf.Tensor
     idx: tf.Tensor
-    count: tf.Tensor  # type: ignore[assignment]
+    count: tf.Tensor
 
 
 class UniqueAll(NamedTuple):
@@ -36,7 +36,7 @@ class UniquePerRow(NamedTuple):
 
     y: tf.RaggedTensor
     idx: tf.Tensor | tf.RaggedTensor
-    count: tf.RaggedTensor  # type: ignore[assignment]
+    count: tf.RaggedTensor
 
 
 class Outputs(NamedTuple):
@@ -45,5 +45,5 @@ class Outputs(NamedTuple):
     y: tf.Tensor
     idx: tf.Tensor
     indices: tf.Tensor
-    count: tf.Tensor  # type: ignore[assignment]
+    count: tf.Tensor
     y_splits: tf.Tensor | None = None

@@ -51,6 +51,24 @@ class OrderWords {
     return {depth.part, depth.byte + kWordStringBytes};
   }
 
+  // How many bytes from `depth` on the entries' keys share with that of `item`.
+  // It is 0 for numbers, and may be too few.
+  size_t SharedBytes(Depth depth, int32_t item, const Entry* entries,
+                     int64_t count) const {
+    // Looking further could read the same bytes again at every depth.
+    constexpr size_t kMostBytes = 256;
+    if (keys_.kind != Kind::kString) return 0;
+    std::string_view shared = Rest(depth, item).substr(0, kMostBytes);
+    for (int64_t i = 0; i < count && shared.size() > kWordStringBytes; ++i) {
+      const std::string_view rest = Rest(depth, entries[i].item);
+      if (rest.substr(0, shared.size()) == shared) continue;
+      const auto end =
+          std::mismatch(shared.begin(), shared.end(), rest.begin(), rest.end());
+      shared = shared.substr(0, end.first - shared.begin());
+    }
+    return shared.size() > kWordStringBytes ? shared.size() : 0;
+  }
+
   bool IsEnd(Depth depth) const { return depth.part >= keys_.parts_per_key(); }
 
   bool is_single_word() const {
@@ -60,13 +78,17 @@ class OrderWords {
  private:
   int parts_per_word() const { return 8 / keys_.part_bytes; }
 
+  std::string_view Rest(Depth depth, int32_t item) const {
+    return keys_.String(keys_.Offset(positions_[item], depth.part))
+        .substr(depth.byte);
+  }
+
   void ReadStrings(Depth depth, Entry* entries, int64_t count) const {
     for (int64_t i = 0; i < count; ++i) {
-      const std::string_view string =
-          keys_.String(keys_.Offset(positions_[entries[i].item], depth.part));
-      const size_t left = string.size() - depth.byte;
-      const uint64_t bytes = LoadShort(string.data() + depth.byte,
-                                       std::min(left, kWordStringBytes));
+      const std::string_view rest = Rest(depth, entries[i].item);
+      const size_t left = rest.size();
+      const uint64_t bytes =
+          LoadShort(rest.data(), std::min(left, kWordStringBytes));
       entries[i].word =
           __builtin_bswap64(bytes) | std::min(left, kWordStringBytes + 1);
     }

@@ -1,5 +1,7 @@
 #include "kernels/cpu/ordering.h"
 
+#include <algorithm>
+#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -58,6 +60,8 @@ class KeySorter {
 
   void SortAlone(Run run) const {
     while (!IsSettled(run)) {
+      run.depth.byte += words_.SharedBytes(run.depth, entries_[run.begin].item,
+                                           entries_ + run.begin, run.size());
       words_.Read(run.depth, entries_ + run.begin, run.size());
       SortEntries(context_.Serial(), entries_ + run.begin, spare_ + run.begin,
                   run.size());
@@ -77,9 +81,23 @@ class KeySorter {
     }
   }
 
-  void SortTogether(const Run& run) {
+  size_t SharedBytes(const Run& run) const {
+    const Entry* entries = entries_ + run.begin;
+    std::mutex mutex;
+    size_t least = SIZE_MAX;
+    ForEachRange(context_, run.size(), [&](int64_t begin, int64_t end) {
+      const size_t shared = words_.SharedBytes(run.depth, entries[0].item,
+                                               entries + begin, end - begin);
+      const std::lock_guard lock(mutex);
+      least = std::min(least, shared);
+    });
+    return least;
+  }
+
+  void SortTogether(Run run) {
     if (IsSettled(run)) return;
     Entry* entries = entries_ + run.begin;
+    run.depth.byte += SharedBytes(run);
     ForEachRange(context_, run.size(), [&](int64_t begin, int64_t end) {
       words_.Read(run.depth, entries + begin, end - begin);
     });
