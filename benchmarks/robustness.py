@@ -54,11 +54,10 @@ def awkward_inputs(most_keys: int) -> None:
         x, random, large = map(tf.constant, arrays)
         ratios = []
         for options in variants:
-            call = functools.partial(ours, axis=axis, **options)
-            _check_inverts(x, *call(x))
+            _check_inverts(x, ours(x, axis, **options))
             seconds = measure.race(
-                awkward=functools.partial(call, x),
-                random=functools.partial(call, random),
+                awkward=functools.partial(ours, x, axis, **options),
+                random=functools.partial(ours, random, axis, **options),
             )
             ratios.append(seconds["awkward"] / seconds["random"])
         call = functools.partial(ours, axis=axis)
@@ -70,6 +69,6 @@ def awkward_inputs(most_keys: int) -> None:
         table.add(case.label, *ratios, *growth)
 
 
-def _check_inverts(x: tf.Tensor, y: tf.Tensor, idx: tf.Tensor) -> None:
+def _check_inverts(x: tf.Tensor, result: Any) -> None:
     """The built-in cannot be the oracle here, as it stalls on some of these."""
-    np.testing.assert_array_equal(tf.gather(y, idx), x)
+    np.testing.assert_array_equal(tf.gather(*result), x)
