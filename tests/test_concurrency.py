@@ -38,6 +38,7 @@ def test_a_parallel_dataset_map(threads_per_op):
     assert_same_bits(list(dataset), tuple(tf.unique(x) for x in INPUTS * 4))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("threads", [1, 64])
 def test_any_size_of_pool(threads):
     run_python(
@@ -59,6 +60,7 @@ def resident_bytes():
         return int(statm.read().split()[1]) * os.sysconf("SC_PAGESIZE")
 
 
+@pytest.mark.slow
 def test_100_000_calls_leak_nothing(device):
     inputs = [tf.constant(INPUTS[3][:200]), tf.constant(INPUTS[3][:200].astype(bytes))]
 

@@ -32,6 +32,7 @@ def test_docstrings():
 @pytest.mark.parametrize(
     "page", list(filter(python_blocks, PAGES)), ids=lambda p: p.name
 )
+@pytest.mark.slow
 def test_the_manual(page, tmp_path):
     """A page's examples run in order, in a process of their own."""
     script = tmp_path / "page.py"  # AutoGraph reads source files.
@@ -46,6 +47,7 @@ def test_links(page):
         assert (page.parent / link).exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("example", "verdict"),
     [

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -34,7 +35,7 @@ def on_each_replica(strategy, function, inputs, in_graph):
 
 
 @pytest.mark.parametrize("dtype", strategies.ALL)
-@settings(max_examples=settings().max_examples // 50)
+@settings(max_examples=1 + settings().max_examples // 50)
 @given(data=st.data())
 def test_mirrored(strategy, dtype, data):
     lengths = data.draw(st.lists(st.sampled_from([9, 4, 0]), min_size=3, max_size=3))
@@ -91,7 +92,7 @@ me = int(sys.argv[1])
 for dtype, keys, y, idx, count in [
     (tf.int64, ([7, 5, 7, 2**40], [5]), [7, 5, 2**40], ([0, 1, 0, 2], [1]), [2, 2, 1]),
     (tf.string, ([], [b"ab", b"", b"ab"]), [b"ab", b""], ([], [0, 1, 0]), [2, 1]),
-    (tf.complex64, ([1j], [2, 1j]), [1j, 2], ([0], [1, 0]), [2, 1]),
+    (tf.complex64, ([1j], [2j, 1j]), [1j, 2j], ([0], [1, 0]), [2, 1]),
     (tf.bool, ([], []), [], ([], []), []),
 ]:
     def run(x):
@@ -133,8 +134,10 @@ def test_two_workers(tmp_path):
         for index in range(2)
     ]
     try:
-        for worker in workers:
-            finish(worker)
+        with ThreadPoolExecutor() as pool:  # Neither may block on a full pipe.
+            endings = [pool.submit(finish, worker) for worker in workers]
+        failures = [str(end.exception()) for end in endings if end.exception()]
+        assert not failures, "\n".join(failures)
     finally:
         for worker in workers:
             worker.kill()

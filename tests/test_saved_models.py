@@ -49,6 +49,7 @@ def test_with_the_library_alone(model):
     load_elsewhere(model, f"tf.load_op_library({tf_unique.library_path()!r})")
 
 
+@pytest.mark.slow
 def test_with_neither_it_names_the_op(model):
     assert "TfUnique>" in load_elsewhere(model, "", succeeds=False)
 
@@ -60,6 +61,7 @@ def test_a_portable_model_needs_neither(tmp_path):
     load_elsewhere(tmp_path, "")
 
 
+@pytest.mark.slow
 def test_the_check_command(model):
     command = "import runpy; runpy.run_module('tf_unique', run_name='__main__')"
     assert "TfUnique>UniqueV2" in run_python(command, "check", model, succeeds=False)

@@ -13,8 +13,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   for (const Device& device : Devices()) {
     if (!device.Takes(test)) continue;
     WatchedMemory memory(device.memory);
-    if (const char* wrong =
-            FirstDifference(RunCase(device, test, memory), expected)) {
+    const char* wrong =
+        FirstDifference(RunCase(device, test, memory), expected);
+    if (memory.held_bytes() != 0) wrong = "the memory held";
+    if (wrong != nullptr) {
       std::cerr << device.name << ": " << wrong << " is wrong for "
                 << test.Describe() << "\n";
       std::abort();
