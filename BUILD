@@ -122,6 +122,7 @@ PYTHON_TESTS = [
 
 sh_test(
     name = "python_test",
+    size = "large",
     srcs = ["//tools/bazel:pytest.sh"],
     args = ["'%s'" % PYTHON] + PYTHON_TESTS,
     data = glob(["tests/*.py"]) + [
