@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import tensorflow as tf
 
-from tf_unique import _arguments, _replicas, _route
+from tf_unique import _arguments, _kernels, _replicas, _route
 from tf_unique._arguments import Algorithm, Axis, Options, TensorLike
 from tf_unique._call import Call, Keys
 from tf_unique._results import Unique, UniqueAll, UniquePerRow, UniqueWithCounts
@@ -68,6 +68,8 @@ def unique(
     options = _arguments.options(
         x, out_idx, sorted, equal_nan, size, fill_value, algorithm
     )
+    if options is _arguments.DEFAULTS and _route.is_eager_on_kernels():
+        return _kernels.run_with_defaults(x, name)
     outputs = _route.run(Call(Keys.VECTOR, x, options), name)
     return Unique(outputs.y, outputs.idx)
 

@@ -9,7 +9,7 @@ import tensorflow as tf
 from tf_unique._arguments import INEXACT_DTYPES
 from tf_unique._call import Call, Keys
 from tf_unique._library import ops
-from tf_unique._results import Outputs
+from tf_unique._results import Outputs, Unique
 
 
 def run(call: Call, name: str | None) -> Outputs:
@@ -50,6 +50,12 @@ def run(call: Call, name: str | None) -> Outputs:
     # XLA's automatic clustering must pass over the op.
     with tf.xla.experimental.jit_scope(compile_ops=False):
         return Outputs(*op(x, *inputs, **attributes))
+
+
+def run_with_defaults(x: tf.Tensor, name: str | None) -> Unique:
+    """Executes the commonest call. Describing it would slow a small one by half."""
+    outputs = ops.tf_unique_unique(x, with_indices=x.dtype in INEXACT_DTYPES, name=name)
+    return Unique(outputs[0], outputs[1])
 
 
 def _or_empty(value: int | tf.Tensor | None) -> int | tf.Tensor:

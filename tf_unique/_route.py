@@ -47,6 +47,11 @@ def is_in_xla() -> bool:
     )
 
 
+def is_eager_on_kernels() -> bool:
+    """Returns whether a call would execute one of this library's ops at once."""
+    return not _portable_scopes and tf.executing_eagerly()
+
+
 def refuse_in_xla(what: str) -> None:
     """Raises `ValueError` under XLA."""
     if is_in_xla():
