@@ -40,9 +40,6 @@ def test_nested_functions_and_control_flow(device):
 def test_input_whose_length_is_known_only_at_run_time(
     device, function, options, dtype, copies, axis
 ):
-    if function is tf_unique.unique_consecutive and tf.__version__.startswith("2.16."):
-        pytest.skip("XLA crashes on any tf.cumsum of such a tensor in this version")
-
     def of_positives(x):
         keys = tf.gather(x - 1, tf.where(x > 0)[:, 0])
         if copies:

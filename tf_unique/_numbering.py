@@ -75,7 +75,15 @@ def number_runs(codes: Codes) -> tf.Tensor:
     starts = _any_in_key(codes.parts != previous) | (positions == 0)
     if codes.is_lone is not None:
         starts |= codes.is_lone
-    return tf.cumsum(tf.cast(starts, tf.int32)) - 1
+    # Older XLA crashes on tf.cumsum of a vector whose length it learns at run
+    # time. A key's place, with the starts moved to the front, tells as much.
+    count = tf.size(positions)
+    priorities = tf.where(starts, count - positions, -positions)
+    order = tf.math.top_k(priorities, count).indices
+    places = tf.math.unsorted_segment_sum(positions, order, count)
+    runs = tf.reduce_sum(tf.cast(starts, tf.int32))
+    ids = tf.where(starts, places, positions - (places - runs) - 1)
+    return _shaped_like(ids, starts)
 
 
 def stock_unique(values: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
