@@ -20,6 +20,7 @@ def test_huge_requests_under_a_cap_on_memory():
 
         many = tf.zeros([2**31], tf.bool)
         fewer = many[: 2**30]
+        texts = tf.strings.as_string(tf.range(10**6), width=1000)
         unique(tf.range(100_000))  # Starts the threads.
         pages = int(open("/proc/self/statm").read().split()[0])
         cap = pages * os.sysconf("SC_PAGESIZE") + 2**29
@@ -30,6 +31,12 @@ def test_huge_requests_under_a_cap_on_memory():
 
         invalid = tf.errors.InvalidArgumentError
         exhausted = tf.errors.ResourceExhaustedError
+        # Padding is refused before it has filled the memory.
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        with pytest.raises(exhausted):
+            unique(["a"], size=10**6, fill_value="a" * 1000)
+        assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - peak < 2**17  # KiB
+
         for call, error, message in [
             (lambda: unique(many), invalid, "at most 2147483647 keys.*2147483648"),
             (lambda: unique_per_row(tf.reshape(many, [2, -1])), invalid, "at most"),
@@ -38,6 +45,7 @@ def test_huge_requests_under_a_cap_on_memory():
             (lambda: unique_v2(empty(0, 2**32), 0, size=2**30), exhausted, ""),
             (lambda: unique([1], size=2**31 - 1), exhausted, ""),
             (lambda: unique(["a"], size=2**31 - 1), exhausted, ""),
+            (lambda: unique(texts), exhausted, ""),
             (lambda: unique(fewer), exhausted, ""),
             (lambda: unique_values(fewer, algorithm="sort"), exhausted, ""),
             (lambda: unique_per_row(empty(2**40, 0)), exhausted, ""),
@@ -88,40 +96,63 @@ def test_lack_of_gpu_memory():
 
 def test_a_failure_at_each_allocation_in_turn(tmp_path):
     shim = tmp_path / "failing_allocator.so"
-    source = Path(__file__).with_name("failing_allocator.c")
-    subprocess.run(["gcc", "-shared", "-fPIC", source, "-o", shim], check=True)
+    source = Path(__file__).with_name("failing_allocator.cc")
+    flags = ["-std=c++17", "-shared", "-fPIC", "-Wno-deprecated-declarations"]
+    subprocess.run(["g++", *flags, source, "-o", shim], check=True)
     run_python(
         """
-        import ctypes, itertools, sys
+        import ctypes, gc, itertools, sys
         import numpy as np, tensorflow as tf, tf_unique
 
         shim = ctypes.CDLL(sys.argv[1])
         countdown = ctypes.c_long.in_dll(shim, "allocations_until_failure")
-        ids = np.random.default_rng(0).zipf(1.1, 100_000)
-        numbers, words = tf.constant(ids), tf.constant(ids.astype(bytes))
-        matrix, axis = tf.reshape(numbers, [-1, 20]), tf.constant(0)
-        for call in [
-            lambda: tf_unique.unique_all(numbers, out_idx=tf.int64, sorted=True),
-            lambda: tf_unique.unique_all(words),
-            lambda: tf_unique.unique_all(matrix, axis, size=9),
-            lambda: tf_unique.unique_consecutive(numbers),
-            lambda: tf_unique.unique_per_row(matrix).idx,
-        ]:
-            expected = tf.nest.flatten(call())
+        maps = [line for line in open("/proc/self/maps") if "libtf_unique" in line]
+        bounds = [int(end, 16) for line in maps for end in line.split()[0].split("-")]
+        (ctypes.c_size_t * 2).in_dll(shim, "library_range")[:] = bounds[0], bounds[-1]
+
+        def fail_each_allocation(call):
+            expected, errors = tf.nest.flatten(call()), 0
             for failing in itertools.count():
                 countdown.value = failing
                 try:
                     result = tf.nest.flatten(call())
                 except tf.errors.ResourceExhaustedError:
-                    assert countdown.value < 0
+                    result = None
+                has_failed, countdown.value = countdown.value < 0, -1
+                if result is None:
+                    assert has_failed
+                    errors += 1
                     continue
-                assert countdown.value >= 0 and failing > 3, failing
-                countdown.value = -1
-                break
-            for pair in zip(result, expected):
-                np.testing.assert_array_equal(*pair)
+                # A call goes on without a helper thread that it cannot start.
+                for pair in zip(result, expected):
+                    np.testing.assert_array_equal(*pair)
+                if not has_failed:
+                    return errors
+
+        ids = np.random.default_rng(0).zipf(1.1, 100_000)
+        numbers, words = tf.constant(ids), tf.constant(ids.astype(bytes))
+        matrix, axis = tf.reshape(numbers, [-1, 20]), tf.constant(0)
+        long = tf.constant([letter * 200_000 for letter in "abcdefghij"])
+        fill = long[0]
+        calls = [
+            lambda: tf_unique.unique_all(numbers, out_idx=tf.int64, sorted=True),
+            lambda: tf_unique.unique_all(words),
+            lambda: tf_unique.unique_all(matrix, axis, size=9),
+            lambda: tf_unique.unique_consecutive(numbers),
+            lambda: tf_unique.unique_per_row(matrix).idx,
+            lambda: tf_unique.unique(long, size=20, fill_value=fill),
+        ]
+        heap = []
+        for _ in range(2):
+            errors = [fail_each_allocation(call) for call in calls]
+            assert min(errors) > 5 and errors[-1] > 20, errors
+            gc.collect()
+            heap.append(shim.HeapBytes())
+        # TensorFlow keeps about 750 bytes of each failed op, its own too.
+        assert heap[1] - heap[0] < 1500 * sum(errors), heap
         """,
         shim,
         LD_PRELOAD=shim,
+        TF_ENABLE_ONEDNN_OPTS=0,  # Its pool would hide the large allocations.
         CUDA_VISIBLE_DEVICES="",
     )

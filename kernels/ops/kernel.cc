@@ -7,6 +7,7 @@
 #include "kernels/ops/errors.h"
 #include "kernels/ops/key_types.h"
 #include "kernels/ops/shapes.h"
+#include "kernels/ops/strings.h"
 
 namespace tf_unique::ops {
 namespace {
@@ -55,7 +56,16 @@ UniqueKernel::UniqueKernel(tensorflow::OpKernelConstruction* context,
 }
 
 void UniqueKernel::Compute(OpKernelContext* context) {
-  OP_REQUIRES_OK(context, Guarded([&] { Run(context); }));
+  const auto run = [&] {
+    try {
+      Run(context);
+    } catch (const std::bad_alloc&) {
+      // Its strings may hold the memory that is needed to report this.
+      delete context->release_output(kY).tensor;
+      throw;
+    }
+  };
+  OP_REQUIRES_OK(context, Guarded(run));
 }
 
 void UniqueKernel::Run(OpKernelContext* context) const {
@@ -79,7 +89,7 @@ void UniqueKernel::Run(OpKernelContext* context) const {
         context, kYSplits, /*is_wanted=*/true, {request.rows.count + 1});
   }
   const auto allocate_results = [&](int64_t length) {
-    return AllocateResults(context, layout, length);
+    return AllocateResults(context, request, layout, length);
   };
   request.allocate_results = std::cref(allocate_results);
   (is_on_gpu_ ? RunOnGpu : RunOnCpu)(context, request);
@@ -117,11 +127,17 @@ UniqueKernel::Layout UniqueKernel::ReadRows(OpKernelContext* context,
 }
 
 Results UniqueKernel::AllocateResults(OpKernelContext* context,
+                                      const Request& request,
                                       const Layout& layout,
                                       int64_t length) const {
   auto dimensions = layout.shape.dim_sizes();
   dimensions[layout.axis] = length;
   CheckResultShape(dimensions);
+  const Keys& keys = request.keys;
+  if (keys.kind == Kind::kString && request.fill && length > keys.count) {
+    RequireRoomForCopies(request.fill,
+                         (length - keys.count) * keys.parts_per_key());
+  }
   return {
       Allocate(context, kY, TensorShape(dimensions)).data(),
       AllocateIndices(context, indices_output_, options_.with_indices,

@@ -32,7 +32,8 @@ class UniqueKernel : public tensorflow::OpKernel {
   Layout ReadRows(tensorflow::OpKernelContext* context, Request& request) const;
 
   Results AllocateResults(tensorflow::OpKernelContext* context,
-                          const Layout& layout, int64_t length) const;
+                          const Request& request, const Layout& layout,
+                          int64_t length) const;
 
   const Scope scope_;
   const bool is_on_gpu_;

@@ -4,9 +4,9 @@
 #define KERNELS_OPS_KEY_TYPES_H_
 
 #include <cstdint>
-#include <string_view>
 
 #include "kernels/core/keys.h"
+#include "kernels/ops/strings.h"
 #include "tensorflow/core/framework/tensor.h"
 #include "tensorflow/core/framework/types.h"
 
@@ -44,16 +44,6 @@ inline const KeyType* FindKeyType(tensorflow::DataType dtype) {
   }
   return nullptr;
 }
-
-inline constexpr StringAccess kTensorStrings = {
-    [](const void* string) {
-      const auto& text = *static_cast<const tensorflow::tstring*>(string);
-      return std::string_view(text.data(), text.size());
-    },
-    [](void* string, std::string_view value) {
-      static_cast<tensorflow::tstring*>(string)->assign(value.data(),
-                                                        value.size());
-    }};
 
 // The slices along `axis` of `x`, when seen in `shape`.
 inline Keys DescribeKeys(const tensorflow::Tensor& x,

@@ -1,0 +1,50 @@
+#include "kernels/ops/strings.h"
+
+#include <cstdlib>
+#include <new>
+#include <string_view>
+
+#include "tensorflow/core/platform/tstring.h"
+
+namespace tf_unique::ops {
+namespace {
+
+static_assert(sizeof(tensorflow::tstring) == sizeof(TF_TString));
+
+std::string_view View(const void* string) {
+  const auto& text = *static_cast<const tensorflow::tstring*>(string);
+  return {text.data(), text.size()};
+}
+
+char* AllocateBytes(size_t count) {
+  // Volatile, or a compiler may take a block that is only freed for granted.
+  void* volatile bytes = std::malloc(count);
+  if (bytes == nullptr) throw std::bad_alloc();
+  return static_cast<char*>(bytes);
+}
+
+void Assign(void* string, std::string_view value) {
+  const size_t size = value.size();
+  auto* text = static_cast<TF_TString*>(string);
+  if (size <= TF_TString_SmallCapacity) {
+    return TF_TString_Copy(text, value.data(), size);
+  }
+  char* bytes = AllocateBytes(size + 1);
+  bytes[value.copy(bytes, size)] = '\0';
+  text->u.large = {TF_TString_ToInternalSizeT(size, TF_TSTR_LARGE), size,
+                   bytes};
+}
+
+}  // namespace
+
+const StringAccess kTensorStrings = {View, Assign};
+
+void RequireRoomForCopies(const void* string, int64_t copies) {
+  const size_t size = View(string).size();
+  if (copies <= 0 || size <= TF_TString_SmallCapacity) return;
+  size_t bytes;
+  if (__builtin_mul_overflow(size, copies, &bytes)) throw std::bad_alloc();
+  std::free(AllocateBytes(bytes));
+}
+
+}  // namespace tf_unique::ops
