@@ -8,22 +8,17 @@ from typing import Any
 import measure
 import numpy as np
 import tensorflow as tf
+from awkward_inputs import FAMILIES, Maker
 from report import Table
 from scratch import scratch_bytes
 from versus import ours
-from workloads import Case
+from workloads import Array, Case
 
-# Each awkward input, and the random distinct keys that it is held against.
-_BASELINES = {
-    "distinct": "distinct",
-    "all NaN": "distinct floats",
-    "padding": "distinct",
-    "every 2^20th": "distinct",
-    "sorted distinct": "distinct",
-    "high bits only": "distinct",
-    "colliding": "distinct",
-    "colliding pairs": "distinct pairs",
-    "shared prefixes": "distinct strings",
+_VARIANTS: dict[str, dict[str, Any]] = {
+    "auto": {},
+    "hash": {"algorithm": "hash"},
+    "sort": {"algorithm": "sort"},
+    "sorted=True": {"sorted": True},
 }
 
 
@@ -31,44 +26,45 @@ def awkward_inputs(most_keys: int) -> None:
     table = Table(
         "Awkward inputs: time against random distinct keys, and growth",
         [
-            *("Case", "auto", "hash", "sort", "sorted=True"),
+            *("Case", *_VARIANTS),
             *("Time for 10 times the keys", "Scratch for 10 times the keys"),
         ],
     )
-    variants: list[dict[str, Any]] = [
-        {},
-        {"algorithm": "hash"},
-        {"algorithm": "sort"},
-        {"sorted": True},
-    ]
-    for name, baseline in _BASELINES.items():
-        # Long strings take much memory.
-        keys = most_keys // 10 if "strings" in baseline else most_keys
-        case = Case(name, keys)
-        arrays = [
-            case.make(),
-            Case(baseline, keys).make(),
-            Case(name, keys * 10).make(),
-        ]
-        axis = case.axis_of(arrays[0])
-        x, random, large = map(tf.constant, arrays)
-        ratios = []
-        for options in variants:
-            _check_inverts(x, ours(x, axis, **options))
-            seconds = measure.race(
-                awkward=functools.partial(ours, x, axis, **options),
-                random=functools.partial(ours, random, axis, **options),
+    for family, (baseline, awkward, axis, is_wide) in FAMILIES.items():
+        keys = most_keys // 10 if is_wide else most_keys
+        random = tf.constant(_make(baseline, keys))
+        for name, maker in {"random": baseline, **awkward}.items():
+            x = _make(maker, keys)
+            table.add(
+                f"{Case(family, keys).label}, {name}",
+                *_against(random, tf.constant(x), axis),
+                *_growth(x, _make(maker, 10 * keys), axis),
             )
-            ratios.append(seconds["awkward"] / seconds["random"])
-        call = functools.partial(ours, axis=axis)
+
+
+def _make(maker: Maker, keys: int) -> Array:
+    return maker(np.random.default_rng(0), keys)
+
+
+def _against(random: tf.Tensor, x: tf.Tensor, axis: int | None) -> list[float]:
+    ratios = []
+    for options in _VARIANTS.values():
+        # The built-in cannot be the oracle here, as it stalls on some of these.
+        y, idx = ours(x, axis, **options)
+        np.testing.assert_array_equal(tf.gather(y, idx, axis=axis), x)
         seconds = measure.race(
-            small=functools.partial(call, x), large=functools.partial(call, large)
+            awkward=functools.partial(ours, x, axis, **options),
+            random=functools.partial(ours, random, axis, **options),
         )
-        scratch = [scratch_bytes(call, arrays[i], "CPU:0") for i in (0, 2)]
-        growth = seconds["large"] / seconds["small"], scratch[1] / scratch[0]
-        table.add(case.label, *ratios, *growth)
+        ratios.append(seconds["awkward"] / seconds["random"])
+    return ratios
 
 
-def _check_inverts(x: tf.Tensor, result: Any) -> None:
-    """The built-in cannot be the oracle here, as it stalls on some of these."""
-    np.testing.assert_array_equal(tf.gather(*result), x)
+def _growth(small: Array, large: Array, axis: int | None) -> list[float]:
+    call = functools.partial(ours, axis=axis)
+    seconds = measure.race(
+        small=functools.partial(call, tf.constant(small)),
+        large=functools.partial(call, tf.constant(large)),
+    )
+    before, after = (scratch_bytes(call, x, "CPU:0") for x in (small, large))
+    return [seconds["large"] / seconds["small"], after / before]

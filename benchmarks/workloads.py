@@ -21,50 +21,36 @@ def zipf(random: Random, limit: int, shape: Any) -> Array:
     return (limit ** random.random(shape)).astype(np.int64)
 
 
-def _distinct(random: Random, n: int) -> Array:
+def distinct(random: Random, n: int) -> Array:
     return random.integers(-(2**63), 2**63, n)
 
 
-def _strings(pattern: bytes, numbers: Array) -> Array:
+def strings(pattern: bytes, numbers: Array) -> Array:
     return np.array([pattern % number for number in numbers.tolist()], object)
 
 
-def _drawn_from(random: Random, pool: Array, n: int) -> Array:
+def drawn_from(random: Random, pool: Array, n: int) -> Array:
     return pool[random.integers(len(pool), size=n)]
 
 
 def _vectors(random: Random, n: int) -> Array:
-    return _drawn_from(random, random.normal(size=[n // 10, 64]).astype(np.float32), n)
+    return drawn_from(random, random.normal(size=[n // 10, 64]).astype(np.float32), n)
 
 
 def _halves(first: str, second: str) -> Callable[[Random, int], Array]:
     return lambda r, n: np.append(MAKERS[first](r, n // 2), MAKERS[second](r, n // 2))
 
 
-def _colliding(random: Random, n: int) -> Array:
-    """Ids that the kernels would all put in one slot, if their seed were zero."""
-    halves = random.permutation(n)
-    return halves << 32 | n - halves
-
-
-def _colliding_pairs(random: Random, n: int) -> Array:
-    """Rows that the kernels would all give one hash, if their seed were zero."""
-    rows = random.integers(-(2**63), 2**63, [n, 2])
-    rows[:, 0] = 0
-    return rows
-
-
 _URL = b"https://www.example.org/catalogue/products/item/%09d.html"
-_PREFIX = b"p" * 200
 
 MAKERS: dict[str, Callable[[Random, int], Array]] = {
     "few": lambda r, n: scatter(r.integers(1000, size=n)),
     "zipf": lambda r, n: scatter(zipf(r, n, n)),
     "dense": lambda r, n: r.integers(max(n // 10, 1), size=n),
-    "distinct": _distinct,
-    "floats": lambda r, n: _drawn_from(r, r.normal(size=n // 10).astype(np.float32), n),
-    "words": lambda r, n: _strings(b"w%d", zipf(r, n, n)),
-    "urls": lambda r, n: _strings(_URL, zipf(r, n, n)),
+    "distinct": distinct,
+    "floats": lambda r, n: drawn_from(r, r.normal(size=n // 10).astype(np.float32), n),
+    "words": lambda r, n: strings(b"w%d", zipf(r, n, n)),
+    "urls": lambda r, n: strings(_URL, zipf(r, n, n)),
     "voxels": lambda r, n: r.integers(64, size=[n, 3], dtype=np.int32),
     "edges": lambda r, n: zipf(r, 10_000, [n, 2]),
     "vectors": _vectors,
@@ -73,28 +59,15 @@ MAKERS: dict[str, Callable[[Random, int], Array]] = {
     "uint8": lambda r, n: r.integers(256, size=n, dtype=np.uint8),
     "int16": lambda r, n: r.integers(-(2**15), 2**15, n, np.int16),
     "int32 zipf": lambda r, n: scatter(zipf(r, n, n)).astype(np.int32),
-    "float64": lambda r, n: _drawn_from(r, r.normal(size=n // 4), n),
+    "float64": lambda r, n: drawn_from(r, r.normal(size=n // 4), n),
     "sorted": lambda r, n: np.sort(scatter(zipf(r, n, n))),
-    "nearly sorted": lambda r, n: np.sort(_distinct(r, n)) ^ (r.random(n) < 0.01) << 60,
+    "nearly sorted": lambda r, n: np.sort(distinct(r, n)) ^ (r.random(n) < 0.01) << 60,
     "strided": lambda r, n: r.integers(n // 4, size=n) * 4096,
     "padding": lambda r, n: np.zeros(n, np.int64),
     "half padding": _halves("zipf", "padding"),
     "few, then distinct": _halves("few", "distinct"),
     "distinct, then few": _halves("distinct", "few"),
     "dense with an outlier": lambda r, n: np.append(MAKERS["dense"](r, n - 1), 2**62),
-    # Inputs that stall other implementations, and their harmless equals.
-    "distinct floats": lambda r, n: r.random(n),
-    "all NaN": lambda r, n: np.full(n, np.nan),
-    "every 2^20th": lambda r, n: r.permutation(n) << 20,
-    "sorted distinct": lambda r, n: np.sort(_distinct(r, n)),
-    "high bits only": lambda r, n: r.permutation(n) << 63 - n.bit_length(),
-    "colliding": _colliding,
-    "distinct pairs": lambda r, n: r.integers(-(2**63), 2**63, [n, 2]),
-    "colliding pairs": _colliding_pairs,
-    "distinct strings": lambda r, n: _strings(
-        b"%020d" + _PREFIX, _distinct(r, n) >> 1 & 2**62 - 1
-    ),
-    "shared prefixes": lambda r, n: _strings(_PREFIX + b"%020d", r.permutation(n)),
 }
 
 

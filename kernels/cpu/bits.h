@@ -53,6 +53,17 @@ void ForEachWhere(int64_t count, const Test& test, const Visit& visit) {
   }
 }
 
+// The first i in [0, count) that passes `test`, or else `count`.
+template <typename Test>
+int64_t FirstWhere(int64_t count, const Test& test) {
+  if (count == 1) return !test(0);
+  for (int64_t start = 0; start < count; start += kMaskBits) {
+    const uint32_t mask = MaskWhere(start, count, test);
+    if (mask != 0) return start + __builtin_ctz(mask);
+  }
+  return count;
+}
+
 }  // namespace tf_unique::cpu
 
 #endif  // KERNELS_CPU_BITS_H_

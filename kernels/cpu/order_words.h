@@ -1,81 +1,67 @@
-// Reads a key of any length as a series of words that compare as the key does.
+// Reads keys of any length, pass by pass, as words that compare as they do.
+//
+// A plain pass reads the next word of each key. That is as many whole codes as
+// fit, or 7 bytes of a string and then how many are left, up to 8, which puts a
+// prefix before its extensions.
+//
+// Long shared prefixes would take many such passes. A pivot pass instead reads
+// each key up to where it parts from one of them, the pivot. Its word is the
+// number of steps to there, inverted if the key is the greater:
+//
+//   key    aa   aba   abc (pivot)   abd   b
+//   word    1     2     4            ~2  ~0
 
 #ifndef KERNELS_CPU_ORDER_WORDS_H_
 #define KERNELS_CPU_ORDER_WORDS_H_
 
-#include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string_view>
 
-#include "kernels/core/codes.h"
 #include "kernels/core/keys.h"
-#include "kernels/cpu/byte_hash.h"
 #include "kernels/cpu/radix_sort.h"
+#include "kernels/cpu/tuning.h"
 
 namespace tf_unique::cpu {
 
-// Where a word starts in its key.
+// A place in a key. A step is one number, or a string's byte or end.
 struct Depth {
   int64_t part = 0;
   size_t byte = 0;  // Within a string.
+  // A pivot pass may not advance, so a plain one always follows it.
+  bool follows_pivot = false;
 };
 
-// A word holds as many whole codes as fit. For a string it holds 7 bytes, and
-// then how many are left, up to 8, which puts a prefix before its extensions.
+struct Pass {
+  Depth depth;
+  std::optional<int32_t> pivot;  // An entry's item.
+};
+
 class OrderWords {
  public:
   // An entry's item stands for the key at `positions[item]`.
-  OrderWords(const Keys& keys, const int32_t* positions)
-      : keys_(keys), positions_(positions) {}
+  OrderWords(const Tuning& tuning, const Keys& keys, const int32_t* positions)
+      : tuning_(tuning), keys_(keys), positions_(positions) {}
 
-  void Read(Depth depth, Entry* entries, int64_t count) const {
-    if (keys_.kind == Kind::kString) return ReadStrings(depth, entries, count);
-    const int64_t end =
-        std::min(keys_.parts_per_key(), depth.part + parts_per_word());
-    WithCodes(keys_, [&](auto codes) {
-      const int bits = 8 * keys_.part_bytes % 64;
-      for (int64_t i = 0; i < count; ++i) {
-        uint64_t word = 0;
-        for (int64_t part = depth.part; part < end; ++part) {
-          word = word << bits |
-                 codes[keys_.Offset(positions_[entries[i].item], part)];
-        }
-        entries[i].word = word;
-      }
-    });
-  }
+  // The pass that suits two or more entries whose keys are equal up to `depth`.
+  Pass ChoosePass(Depth depth, const Entry* entries, int64_t count) const;
 
-  // Where keys go on that all have `word` at `depth`.
-  Depth After(Depth depth, uint64_t word) const {
-    if (keys_.kind != Kind::kString) return {depth.part + parts_per_word()};
-    if ((word & 0xFF) <= kWordStringBytes) return {depth.part + 1};
-    return {depth.part, depth.byte + kWordStringBytes};
-  }
+  // Sets the entries' words.
+  void Read(const Pass& pass, Entry* entries, int64_t count) const;
 
-  // How many bytes from `depth` on the entries' keys share with that of `item`.
-  // It is 0 for numbers, and may be too few.
-  size_t SharedBytes(Depth depth, int32_t item, const Entry* entries,
-                     int64_t count) const {
-    // Looking further could read the same bytes again at every depth.
-    constexpr size_t kMostBytes = 256;
-    if (keys_.kind != Kind::kString) return 0;
-    std::string_view shared = Rest(depth, item).substr(0, kMostBytes);
-    for (int64_t i = 0; i < count && shared.size() > kWordStringBytes; ++i) {
-      const std::string_view rest = Rest(depth, entries[i].item);
-      if (rest.substr(0, shared.size()) == shared) continue;
-      const auto end =
-          std::mismatch(shared.begin(), shared.end(), rest.begin(), rest.end());
-      shared = shared.substr(0, end.first - shared.begin());
-    }
-    return shared.size() > kWordStringBytes ? shared.size() : 0;
-  }
+  // Where the keys go on that got the same word as `entry`.
+  Depth After(const Pass& pass, const Entry& entry) const;
 
   bool IsEnd(Depth depth) const { return depth.part >= keys_.parts_per_key(); }
 
-  bool is_single_word() const {
-    return keys_.kind != Kind::kString && IsEnd(After({}, 0));
+  // Whether a plain pass at `depth` reads every key to its end.
+  bool IsLastWord(Depth depth) const {
+    return !has_strings() && IsEnd({depth.part + parts_per_word()});
   }
 
  private:
+  bool has_strings() const { return keys_.kind == Kind::kString; }
   int parts_per_word() const { return 8 / keys_.part_bytes; }
 
   std::string_view Rest(Depth depth, int32_t item) const {
@@ -83,17 +69,12 @@ class OrderWords {
         .substr(depth.byte);
   }
 
-  void ReadStrings(Depth depth, Entry* entries, int64_t count) const {
-    for (int64_t i = 0; i < count; ++i) {
-      const std::string_view rest = Rest(depth, entries[i].item);
-      const size_t left = rest.size();
-      const uint64_t bytes =
-          LoadShort(rest.data(), std::min(left, kWordStringBytes));
-      entries[i].word =
-          __builtin_bswap64(bytes) | std::min(left, kWordStringBytes + 1);
-    }
-  }
+  void ReadNumbers(Depth depth, Entry* entries, int64_t count) const;
+  uint64_t ReadString(Depth depth, int32_t item) const;
+  void CompareNumbers(const Pass& pass, Entry* entries, int64_t count) const;
+  uint64_t CompareStrings(const Pass& pass, int32_t item) const;
 
+  const Tuning& tuning_;
   const Keys& keys_;
   const int32_t* positions_;
 };

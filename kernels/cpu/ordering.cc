@@ -1,7 +1,5 @@
 #include "kernels/cpu/ordering.h"
 
-#include <algorithm>
-#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -43,8 +41,9 @@ class KeySorter {
     return run.size() < 2 || words_.IsEnd(run.depth);
   }
 
-  Run Ties(int64_t begin, int64_t end, Depth depth) const {
-    return {begin, end, words_.After(depth, entries_[begin].word)};
+  Run Ties(int64_t begin, int64_t end, const Pass& pass) const {
+    if (end - begin == 1) return {begin, end, {}};  // Spares a look at the key.
+    return {begin, end, words_.After(pass, entries_[begin])};
   }
 
   template <typename MakeRun>
@@ -60,12 +59,11 @@ class KeySorter {
 
   void SortAlone(Run run) const {
     while (!IsSettled(run)) {
-      run.depth.byte += words_.SharedBytes(run.depth, entries_[run.begin].item,
-                                           entries_ + run.begin, run.size());
-      words_.Read(run.depth, entries_ + run.begin, run.size());
-      SortEntries(context_.Serial(), entries_ + run.begin, spare_ + run.begin,
-                  run.size());
-      if (words_.is_single_word()) return;
+      Entry* entries = entries_ + run.begin;
+      const Pass pass = words_.ChoosePass(run.depth, entries, run.size());
+      words_.Read(pass, entries, run.size());
+      SortEntries(context_.Serial(), entries, spare_ + run.begin, run.size());
+      if (words_.IsLastWord(run.depth)) return;
       // The longest ties continue this loop, which keeps the recursion shallow.
       Run longest{0, 0, {}};
       for (int64_t begin = run.begin, end; begin < run.end; begin = end) {
@@ -73,7 +71,7 @@ class KeySorter {
         while (end < run.end && entries_[end].word == entries_[begin].word) {
           ++end;
         }
-        Run ties = Ties(begin, end, run.depth);
+        Run ties = Ties(begin, end, pass);
         if (ties.size() > longest.size()) std::swap(ties, longest);
         SortAlone(ties);
       }
@@ -81,28 +79,15 @@ class KeySorter {
     }
   }
 
-  size_t SharedBytes(const Run& run) const {
-    const Entry* entries = entries_ + run.begin;
-    std::mutex mutex;
-    size_t least = SIZE_MAX;
-    ForEachRange(context_, run.size(), [&](int64_t begin, int64_t end) {
-      const size_t shared = words_.SharedBytes(run.depth, entries[0].item,
-                                               entries + begin, end - begin);
-      const std::lock_guard lock(mutex);
-      least = std::min(least, shared);
-    });
-    return least;
-  }
-
-  void SortTogether(Run run) {
+  void SortTogether(const Run& run) {
     if (IsSettled(run)) return;
     Entry* entries = entries_ + run.begin;
-    run.depth.byte += SharedBytes(run);
+    const Pass pass = words_.ChoosePass(run.depth, entries, run.size());
     ForEachRange(context_, run.size(), [&](int64_t begin, int64_t end) {
-      words_.Read(run.depth, entries + begin, end - begin);
+      words_.Read(pass, entries + begin, end - begin);
     });
     SortEntries(context_, entries, spare_ + run.begin, run.size());
-    if (words_.is_single_word()) return;
+    if (words_.IsLastWord(run.depth)) return;
 
     Marks starts(context_, run.size());
     ForEachRange(context_, run.size(), [&](int64_t begin, int64_t end) {
@@ -115,7 +100,7 @@ class KeySorter {
     ties.first[ties.count] = run.size();
     SortOrDefer(Rows{ties.count, ties.first.data()},
                 [&](int64_t begin, int64_t end) {
-                  return Ties(run.begin + begin, run.begin + end, run.depth);
+                  return Ties(run.begin + begin, run.begin + end, pass);
                 });
   }
 
@@ -136,7 +121,8 @@ void SortGroups(const Context& context, const Keys& keys, const Rows& segments,
   const int32_t* first = groups.first.data();
   {
     const auto spare = context.Allocate<Entry>(groups.count);
-    KeySorter(context, OrderWords(keys, first), entries, spare.data())
+    KeySorter(context, OrderWords(context.tuning, keys, first), entries,
+              spare.data())
         .Sort(segments);
   }
   auto sorted_first = context.Allocate<int32_t>(groups.count);
