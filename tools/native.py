@@ -18,7 +18,11 @@ _CLANG = ["clang++", "-std=c++17", "-O1", "-g1", "-fno-sanitize-recover=all"]
 _SANITIZED = {
     "address": [*_CLANG, "-fsanitize=address,undefined"],
     "thread": [*_CLANG, "-fsanitize=thread"],
-    "fuzz": [*_CLANG, "-fsanitize=address,undefined,fuzzer"],
+    # The fuzzer's bytes are choices, so tracing comparisons would only cost time.
+    "fuzz": [
+        *_CLANG,
+        *("-fsanitize=address,undefined,fuzzer", "-fno-sanitize-coverage=trace-cmp"),
+    ],
 }
 
 
@@ -27,15 +31,19 @@ def build(kind: str) -> Path:
     nvcc = compiler.find_nvcc() if kind == "cuda" else None
     if kind == "cuda" and nvcc is None:
         sys.exit("The CUDA tests need nvcc 13 or later.")
-    own = [
-        "fuzz.cc" if kind == "fuzz" else "unique_test.cc",
-        "cuda_device.cu" if nvcc else "host_devices.cc",
-        *("cases.cc", "device.cc", "reference.cc"),
+    sources = [
+        *compiler.core_sources(ROOT, nvcc),
+        TESTS / ("fuzz.cc" if kind == "fuzz" else "unique_test.cc"),
+        TESTS / ("cuda_device.cu" if nvcc else "host_devices.cc"),
+        TESTS / "device.cc",
     ]
-    sources = [*compiler.core_sources(ROOT, nvcc), *(TESTS / name for name in own)]
-    command = _SANITIZED.get(kind) or [*compiler.cxx(), *compiler.CXX_FLAGS]
-    out = ROOT / "build" / (kind if kind in _SANITIZED else "objects")
+    plain, plain_out = [*compiler.cxx(), *compiler.CXX_FLAGS], ROOT / "build/objects"
+    command = _SANITIZED.get(kind, plain)
+    out = ROOT / "build" / kind if kind in _SANITIZED else plain_out
     objects = compiler.compile_all(ROOT, sources, out, command)
+    # Instrumented, these would take most of the time, and mislead the fuzzer.
+    oracle = [TESTS / "cases.cc", TESTS / "reference.cc"]
+    objects += compiler.compile_all(ROOT, oracle, plain_out, plain)
     libraries = [compiler.cuda_runtime(nvcc), "-ldl", "-lrt"] if nvcc else []
     program = out / f"{kind}_test"
     compiler.run([*command, *objects, *libraries, "-pthread", "-o", program])

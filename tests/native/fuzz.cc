@@ -8,7 +8,8 @@
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace tf_unique::test;
   Choices choices(size, {reinterpret_cast<const char*>(data), size});
-  const Case test = MakeCase(choices, 600, /*shrink=*/true);
+  const int64_t max_keys = choices.OneOf({40, 40, 150, 600});
+  const Case test = MakeCase(choices, max_keys, /*shrink=*/true);
   const Answer expected = ExpectedAnswer(test);
   for (const Device& device : Devices()) {
     if (!device.Takes(test)) continue;
