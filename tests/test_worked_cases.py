@@ -86,6 +86,13 @@ def test_subnormals_are_distinct(run_or_lower):
     assert_same_bits(run_or_lower(unique, x), (x[:3], np.int32([0, 1, 2, 1])))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64])
+def test_padding_keeps_the_bits_of_a_signalling_nan(run_or_lower, dtype):
+    nans = np.uint32([0x7F800001] * 2).view(dtype)
+    x, options = nans[:0], {"size": len(nans), "fill_value": nans[0]}
+    assert_same_bits(run_or_lower(unique_values, x, **options), nans)
+
+
 def test_a_million_nans_are_a_million_groups(run_or_lower):
     x = np.full(10**6, NAN, np.float32)
     assert_same_bits(run_or_lower(unique, x), (x, np.arange(10**6, dtype=np.int32)))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import cmath
 import operator
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Union
 
 import numpy as np
 import tensorflow as tf
+
+from tf_unique import _fill_value
 
 Algorithm = Literal["auto", "hash", "sort"]
 Axis = Union[int, "np.integer[Any]", Sequence[int], tf.Tensor, None]
@@ -105,7 +106,7 @@ def options(
         _flag("sorted", sorted),
         _flag("equal_nan", equal_nan),
         None if size is None else _size(size),
-        None if fill_value is None else _fill_value(fill_value, x.dtype),
+        None if fill_value is None else _fill_value.convert(fill_value, x.dtype),
         algorithm,  # type: ignore[arg-type]
     )
 
@@ -159,44 +160,3 @@ def _size(size: Any) -> int:
     if not 0 <= size <= MAX_KEYS:
         raise ValueError(f"size must be from 0 to {MAX_KEYS}, but is {size}")
     return int(size)
-
-
-def _fill_value(value: Any, dtype: tf.DType) -> tf.Tensor:
-    takes = f"fill_value must be a scalar that fits x's dtype, {dtype.name}"
-    if tf.is_tensor(value):
-        if value.dtype != dtype:
-            raise TypeError(f"{takes}, but is a {value.dtype.name} tensor")
-        if not value.shape.is_compatible_with([]):
-            raise ValueError(f"{takes}, but has shape {value.shape}")
-        return tf.convert_to_tensor(value)
-    try:
-        return tf.constant(_fit_scalar(value, dtype), dtype)
-    except TypeError:
-        raise TypeError(f"{takes}, but is {value!r}") from None
-    except (ValueError, OverflowError):
-        raise ValueError(f"{takes}, but is {value!r}") from None
-
-
-def _fit_scalar(value: Any, dtype: tf.DType) -> Any:
-    """Converts a scalar. Rounding is allowed, and wrapping or overflow is not."""
-    if np.ndim(value) != 0:
-        raise ValueError
-    if isinstance(value, (np.ndarray, np.generic)):
-        if value.dtype == dtype.as_numpy_dtype and dtype != tf.string:
-            return np.asarray(value)  # With its bits.
-        value = value.item()
-    if isinstance(value, (str, bytes)) != (dtype == tf.string):
-        raise TypeError
-    if dtype == tf.string:
-        return value
-    if dtype in INEXACT_DTYPES:
-        number = complex(value) if dtype.is_complex else float(value)
-        with np.errstate(over="ignore"):
-            fitted = np.array(number).astype(dtype.as_numpy_dtype)
-        if cmath.isfinite(number) and not np.isfinite(fitted):
-            raise OverflowError
-        return fitted
-    low, high = (0, 1) if dtype == tf.bool else (dtype.min, dtype.max)
-    if not int(low) <= operator.index(value) <= int(high):
-        raise OverflowError
-    return np.array(value, dtype.as_numpy_dtype)
