@@ -1,5 +1,7 @@
 """The ways to run `function(x, **options)`."""
 
+import functools
+
 import tensorflow as tf
 
 import tf_unique
@@ -37,19 +39,31 @@ def shapeless(function, x, **options):
 
 
 def xla(function, x, **options):
-    compiled = tf.function(
-        lambda x: function(x, **options), jit_compile=True, autograph=False
-    )
-    return compiled(as_input(x))
+    return _compile_and_run(lambda x: function(x, **options), as_input(x))
 
 
 def xla_without_dimensions(function, x, **options):
     x = as_input(x)
-    return tf.function(
-        lambda x: function(x, **options),
-        jit_compile=True,
-        input_signature=[tf.TensorSpec([None] * x.shape.rank, x.dtype)],
-    )(x)
+    signature = [tf.TensorSpec([None] * x.shape.rank, x.dtype)]
+    return _compile_and_run(lambda x: function(x, **options), x, signature)
+
+
+def _compile_and_run(function, x, signature=None):
+    jit = functools.partial(
+        tf.function, jit_compile=True, autograph=False, input_signature=signature
+    )
+    if x.dtype != tf.bfloat16 or min(x.shape, default=0) > 1:
+        return jit(function)(x)
+    # XLA damages such thin results as it stores them (see docs/deployment.md).
+    bits = jit(lambda x: _bitcast_all(function(x), tf.bfloat16, tf.int16))(x)
+    return _bitcast_all(bits, tf.int16, tf.bfloat16)
+
+
+def _bitcast_all(outputs, old, new):
+    return tf.nest.map_structure(
+        lambda output: tf.bitcast(output, new) if output.dtype == old else output,
+        outputs,
+    )
 
 
 def _portable(route):

@@ -1,5 +1,7 @@
 """The gradient of y is dense, and flows to the first occurrences."""
 
+import contextlib
+
 import numpy as np
 import pytest
 import reference
@@ -78,12 +80,12 @@ def test_every_function_and_dtype(run_or_lower, values_of, dtype):
 
 
 @pytest.mark.parametrize("route", ["eager", "graph", "portable graph", "xla"])
-def test_second_order(device, route):
+@pytest.mark.parametrize("dtype", [tf.float32, tf.bfloat16])
+def test_second_order(device, route, dtype):
     first = gradient_of(lambda x: tf.reduce_sum(tf_unique.unique(x).y ** 3))
     second = gradient_of(lambda x: tf.reduce_sum(first(x)))
-    np.testing.assert_allclose(
-        ROUTES[route](second, tf.constant([1.0, 1, 2])), [6, 0, 12]
-    )
+    result = ROUTES[route](second, tf.constant([1, 1, 2], dtype))
+    np.testing.assert_allclose(tf.cast(result, tf.float32), [6, 0, 12])
 
 
 def test_indexed_slices_come_in(run_or_lower):
@@ -112,13 +114,16 @@ def test_through_a_function_whose_y_is_unused(run):
     assert result.numpy().tolist() == [0, 1, 0]
 
 
-def test_through_a_reloaded_model(tmp_path):
+@pytest.mark.parametrize("route", [contextlib.nullcontext, tf_unique.portable])
+@pytest.mark.parametrize("dtype", [tf.float32, tf.bfloat16])
+def test_through_a_reloaded_model(tmp_path, route, dtype):
     module = tf.Module()
     module.values = tf.function(
         lambda x: tf_unique.unique_values(x, axis=1, size=3),
-        input_signature=[tf.TensorSpec([1, None])],
+        input_signature=[tf.TensorSpec([1, None], dtype)],
     )
-    tf.saved_model.save(module, tmp_path)
+    with route():
+        tf.saved_model.save(module, tmp_path)
     loaded = tf.saved_model.load(tmp_path)
     gradient = gradient_of(lambda x: weighted_sum(loaded.values(x)))
-    assert gradient(tf.constant([[4.0, 4, 5]])).numpy().tolist() == [[1, 0, 2]]
+    assert gradient(tf.constant([[4, 4, 5]], dtype)).numpy().tolist() == [[1, 0, 2]]

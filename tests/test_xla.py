@@ -1,6 +1,9 @@
 """What is particular to XLA. The property tests cover its results."""
 
+import numpy as np
 import pytest
+import reference
+import strategies
 import tensorflow as tf
 from processes import run_python
 from reference import assert_same_bits
@@ -48,6 +51,21 @@ def test_input_whose_length_is_known_only_at_run_time(
 
     x = tf.constant([-4, 5, -1, 2, 2, -3, 5], dtype)
     assert_same_bits(xla(of_positives, x), of_positives(x))
+
+
+@pytest.mark.parametrize("dtype", strategies.FLOATS, ids=lambda dtype: dtype.name)
+@pytest.mark.parametrize(
+    ("axis", "size"), [(None, None), (None, 7), (0, 4), (1, None), (1, 4)]
+)
+def test_nans_and_subnormals_keep_their_bits(device, dtype, axis, size):
+    sign, infinity = np.array([-0.0, np.inf], dtype.as_numpy_dtype).view(
+        f"u{dtype.size}"
+    )
+    bits = np.array([[infinity, 0, 0], [sign | infinity, sign, sign]], sign.dtype)
+    x = (bits + np.uint8([[1, 1, 2], [3, 0, 1]])).view(dtype.as_numpy_dtype)
+    options = {"axis": axis, "size": size, "fill_value": x[1, 0, ...] if size else None}
+    actual = xla(tf_unique.unique_all, tf.constant(x), **options)
+    assert_same_bits(actual, reference.unique_all(x, **options))
 
 
 def test_one_call_feeds_another(device):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tensorflow as tf
 
-from tf_unique import _numbering, _stock_checks
+from tf_unique import _numbering, _stock_checks, _stock_values
 from tf_unique._call import Call, Keys
 from tf_unique._results import Outputs
 from tf_unique._slices import Slicing
@@ -22,24 +22,21 @@ def run(call: Call) -> Outputs:
         )
     shapes = _stock_checks.static_shapes(call)
     call = call._replace(x=_stock_checks.checked_at_run_time(call))
-    if call.keys is Keys.SLICES and call.x.shape.rank != 1:
-        slicing = Slicing(call.x, call.axis, tf.int32)
-        outputs = _group(call, slicing.to_rows(call.x))
-        outputs = outputs._replace(y=slicing.from_rows(outputs.y))
-    elif call.keys is Keys.ROWS:
-        outputs = _group_by_row(call)
+    has_slices = call.keys is Keys.SLICES and call.x.shape.rank != 1
+    slicing = Slicing(call.x, call.axis, tf.int32) if has_slices else None
+    keys = _stock_values.as_keys(call.x, slicing)
+    if _is_plain(call, keys):
+        outputs = _group_plainly(keys, call.options.out_idx)
     else:
-        outputs = _group(call, _flatten(call.x))
+        group = _group_by_row if call.keys is Keys.ROWS else _group
+        outputs = group(call, keys)
+        outputs = outputs._replace(y=_stock_values.take(call, slicing, outputs.y))
     if call.keys in (Keys.ELEMENTS, Keys.ROWS) and call.x.shape.rank != 1:
         outputs = outputs._replace(idx=tf.reshape(outputs.idx, tf.shape(call.x)))
     for tensor, shape in zip(outputs, shapes):
         if tensor is not None and shape is not None:
             tensor.set_shape(shape)
     return outputs
-
-
-def _flatten(x: tf.Tensor) -> tf.Tensor:
-    return x if x.shape.rank == 1 else tf.reshape(x, [-1])
 
 
 def _is_plain(call: Call, keys: tf.Tensor) -> bool:
@@ -54,13 +51,10 @@ def _is_plain(call: Call, keys: tf.Tensor) -> bool:
 
 def _group(call: Call, keys: tf.Tensor) -> Outputs:
     """Groups the elements of a vector or the rows of a matrix."""
-    options = call.options
-    if _is_plain(call, keys):
-        return _group_plainly(keys, options.out_idx)
-    codes = _numbering.encode(keys, options.equal_nan)
+    codes = _numbering.encode(keys, call.options.equal_nan)
     if call.consecutive:
-        return _describe_groups(call, keys, _numbering.number_runs(codes))
-    return _describe_groups(call, keys, _numbering.number_groups(codes, options.sorted))
+        return _describe_groups(call, _numbering.number_runs(codes))
+    return _describe_groups(call, _numbering.number_groups(codes, call.options.sorted))
 
 
 def _group_plainly(keys: tf.Tensor, out_idx: tf.DType) -> Outputs:
@@ -70,9 +64,9 @@ def _group_plainly(keys: tf.Tensor, out_idx: tf.DType) -> Outputs:
     return Outputs(y, tf.cast(ids, out_idx), None, None)
 
 
-def _group_by_row(call: Call) -> Outputs:
+def _group_by_row(call: Call, keys: tf.Tensor) -> Outputs:
     """Groups the pairs of row and element, whose groups come row by row."""
-    keys, splits = _flatten(call.x), call.row_splits
+    splits = call.row_splits
     if splits is None:
         shape = tf.shape(call.x, tf.int64)
         splits = tf.range(shape[0] + 1) * shape[1]
@@ -80,7 +74,7 @@ def _group_by_row(call: Call) -> Outputs:
     codes = _numbering.encode(keys[:, None], call.options.equal_nan)
     parts = tf.concat([rows[:, None], tf.cast(codes.parts, tf.int64)], 1)
     ids = _numbering.number_groups(codes._replace(parts=parts), call.options.sorted)
-    outputs = _describe_groups(call._replace(with_indices=True), keys, ids)
+    outputs = _describe_groups(call._replace(with_indices=True), ids)
     lengths = _count(tf.gather(rows, outputs.indices), tf.size(splits) - 1)
     y_splits = tf.pad(tf.cumsum(lengths), [[1, 0]])
     return outputs._replace(
@@ -93,7 +87,8 @@ def _count(ids: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
     return tf.math.unsorted_segment_sum(tf.ones_like(ids, tf.int32), ids, groups)
 
 
-def _describe_groups(call: Call, keys: tf.Tensor, ids: tf.Tensor) -> Outputs:
+def _describe_groups(call: Call, ids: tf.Tensor) -> Outputs:
+    """In place of `y`, returns the positions that `_stock_values.take` needs."""
     options = call.options
     key_count = tf.size(ids)
     room = key_count if options.size is None else tf.maximum(key_count, options.size)
@@ -106,10 +101,8 @@ def _describe_groups(call: Call, keys: tf.Tensor, ids: tf.Tensor) -> Outputs:
         )
         return tf.cast(kept, options.out_idx)
 
-    if options.size is not None:
-        keys = _append_fill(keys, options.fill_value)
     return Outputs(
-        _gather(keys, results(tf.minimum(first, key_count))),
+        results(tf.minimum(first, key_count)),
         tf.cast(ids, options.out_idx),
         results(tf.where(is_group, first, 0)) if call.with_indices else None,
         results(_count(ids, room)) if call.with_count else None,
@@ -119,16 +112,3 @@ def _describe_groups(call: Call, keys: tf.Tensor, ids: tf.Tensor) -> Outputs:
 def _select(values: tf.Tensor, is_kept: tf.Tensor) -> tf.Tensor:
     """Not a slice: XLA often fails on one whose end it learns at run time."""
     return tf.gather(values, tf.where(is_kept)[:, 0])
-
-
-def _gather(keys: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
-    """The reshape makes the gradient dense."""
-    same = tf.reshape(keys, tf.shape(keys))
-    same.set_shape(keys.shape)
-    return tf.gather(same, positions)
-
-
-def _append_fill(keys: tf.Tensor, fill_value: tf.Tensor | None) -> tf.Tensor:
-    fill = tf.zeros([], keys.dtype) if fill_value is None else fill_value
-    shape = tf.concat([[1], tf.shape(keys)[1:]], 0)
-    return tf.concat([keys, tf.fill(shape, tf.stop_gradient(fill))], 0)
