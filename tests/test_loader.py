@@ -2,6 +2,7 @@
 
 import os
 import signal
+import tempfile
 import time
 
 import pytest
@@ -77,6 +78,35 @@ def test_a_folder_that_others_can_write_is_refused(cache, expose):
         fetch()
 
 
+def test_a_damaged_object_is_compiled_again(tmp_path):
+    source = tmp_path / "answer.cc"
+    source.write_text("int answer = 42;")
+
+    def compile_it():
+        out = tmp_path / "objects"
+        return _compiler.compile_all(tmp_path, [source], out, _compiler.cxx())[0]
+
+    file = compile_it()
+    whole, inode = file.read_bytes(), file.stat().st_ino
+    assert compile_it().stat().st_ino == inode
+    file.write_bytes(whole[:100])
+    assert compile_it().read_bytes() == whole
+    assert file.parent.stat().st_mode & 0o777 == 0o700
+
+
+@as_root
+def test_another_user_loads_what_root_built_ahead_of_time(monkeypatch):
+    with tempfile.TemporaryDirectory() as folder:  # Others cannot enter tmp_path.
+        os.chmod(folder, 0o755)
+        monkeypatch.setenv("TF_UNIQUE_CACHE", folder)
+        file, _ = fetch()
+        os.seteuid(NOBODY)
+        try:
+            assert fetch() == (file, False)
+        finally:
+            os.seteuid(0)
+
+
 def test_an_unwritable_cache_says_what_to_do(monkeypatch):
     monkeypatch.setenv("TF_UNIQUE_CACHE", "/proc/unwritable")
     with pytest.raises(ImportError, match=r"/proc/unwritable.*Set TF_UNIQUE_CACHE"):
@@ -100,6 +130,12 @@ def test_a_missing_or_broken_compiler(cache, monkeypatch, compiler, advice):
     monkeypatch.setenv("TF_UNIQUE_CUDA", "0")
     with pytest.raises(ImportError, match=advice):
         _builder.find_or_build()
+
+
+@pytest.mark.parametrize("blank", ["", " "])
+def test_a_blank_compiler_means_the_default(monkeypatch, blank):
+    monkeypatch.setenv("CXX", blank)
+    assert _compiler.cxx() == ["g++"]
 
 
 def test_an_upgrade_of_either_package_changes_the_name(monkeypatch, tmp_path):

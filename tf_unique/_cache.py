@@ -1,14 +1,12 @@
 """A folder of built libraries that no other user can tamper with.
 
-A file ends with a checksum of the rest, which the dynamic loader ignores, and
-gets its name by an atomic rename. So a damaged or half-written one is never used.
+Its files are sealed, so a damaged or half-written one is never used.
 """
 
 from __future__ import annotations
 
 import fcntl
 import grp
-import hashlib
 import os
 import pwd
 import shutil
@@ -17,9 +15,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from tf_unique._compiler import BuildError
+from tf_unique._compiler import BuildError, is_sealed, seal
 
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
 _WORK_PREFIX = "building-"
 
 
@@ -82,14 +79,10 @@ def _is_own_group(group_id: int) -> bool:
 def _is_sound(file: Path) -> bool:
     try:
         status = file.lstat()
-        if not stat.S_ISREG(status.st_mode):
-            return False
-        if _has_other_owner(status) or _others_can_write(status):
-            return False
-        data = file.read_bytes()
     except OSError:
         return False
-    return hashlib.sha256(data[:-_CHECKSUM_BYTES]).digest() == data[-_CHECKSUM_BYTES:]
+    is_foreign = _has_other_owner(status) or _others_can_write(status)
+    return stat.S_ISREG(status.st_mode) and not is_foreign and is_sealed(file)
 
 
 def _fetch_from(folder: Path, name: str, build: Callable[[Path], None]) -> Path:
@@ -106,8 +99,6 @@ def _fetch_from(folder: Path, name: str, build: Callable[[Path], None]) -> Path:
         with tempfile.TemporaryDirectory(prefix=_WORK_PREFIX, dir=folder) as work:
             built = Path(work) / name
             build(built)
-            data = built.read_bytes()
-            built.write_bytes(data + hashlib.sha256(data).digest())
             built.chmod(0o755)
-            built.replace(target)
+            seal(built, target)
     return target

@@ -25,6 +25,7 @@ CUDA_RUNTIME = "libcudart_static.a"
 # the last.
 _DEFAULT_ARCHITECTURES = "75,80,90"
 _OLDEST_CUDA = 13
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 _INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 
 
@@ -34,7 +35,7 @@ class BuildError(ImportError):
 
 def cxx() -> list[str]:
     """Returns the command of the C++ compiler."""
-    command = shlex.split(os.environ.get("CXX") or "g++")
+    command = shlex.split(os.environ.get("CXX", "")) or ["g++"]
     if shutil.which(command[0]) is None:
         raise BuildError(
             f"tf_unique needs a C++ compiler and cannot find {command[0]!r}. "
@@ -104,6 +105,22 @@ def digest(words: Iterable[str], files: Iterable[Path]) -> str:
     return hashlib.sha256(hashes).hexdigest()[:24]
 
 
+def seal(built: Path, target: Path) -> None:
+    """Appends a checksum, which linkers and loaders ignore, and renames atomically."""
+    data = built.read_bytes()
+    built.write_bytes(data + hashlib.sha256(data).digest())
+    built.replace(target)
+
+
+def is_sealed(file: Path) -> bool:
+    """Returns whether `file` is as `seal` left it."""
+    try:
+        data = file.read_bytes()
+    except OSError:
+        return False
+    return hashlib.sha256(data[:-_CHECKSUM_BYTES]).digest() == data[-_CHECKSUM_BYTES:]
+
+
 def with_headers(root: Path, sources: Iterable[Path]) -> list[Path]:
     """Returns `sources` and all files under `root` that they include."""
     found = list(sources)
@@ -137,15 +154,15 @@ def compile_all(
         tool = [find_nvcc() or "nvcc", *nvcc_flags()] if is_cuda else command
         name = f"{source.parent.name}_{source.stem}"
         target = out / f"{name}-{digest(tool, with_headers(root, [source]))}.o"
-        if not target.exists():
+        if not is_sealed(target):
             partial = target.with_suffix(f".{os.getpid()}.partial")
             sys.stderr.write(run([*tool, "-I", root, "-c", source, "-o", partial]))
             for stale in out.glob(f"{name}-*.o"):
                 stale.unlink()
-            partial.replace(target)
+            seal(partial, target)
         return target
 
-    out.mkdir(parents=True, exist_ok=True)
+    out.mkdir(0o700, parents=True, exist_ok=True)  # What is there gets linked.
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return list(pool.map(compile_one, sources))
 
