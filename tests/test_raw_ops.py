@@ -1,5 +1,8 @@
 """A graph can bypass Python, so the kernels check for themselves."""
 
+import functools
+import re
+
 import numpy as np
 import pytest
 import reference
@@ -13,83 +16,168 @@ import tf_unique
 
 ops = tf.load_op_library(tf_unique.library_path())
 WANTS = ("with_idx", "with_indices", "with_count")
-MANY = settings(max_examples=5 * settings().max_examples)
 small_or_extreme = st.integers(-4, 4) | st.sampled_from([-(2**63), 2**31, 2**63 - 1])
 
 
-def attempt(op, *inputs, **attributes):
+def eagerly(draw, op, inputs):
+    return op(*inputs)
+
+
+def in_a_graph(draw, op, inputs):
+    """Shows the shape function each input's value, shape, rank, or nothing."""
+
+    def feed(value):
+        shape = draw(st.sampled_from(["value", value.shape, [None] * value.ndim, None]))
+        if shape == "value":
+            return tf.constant(value)
+        placeholder = tf.compat.v1.placeholder(value.dtype, shape)
+        feeds[placeholder] = value
+        return placeholder
+
+    feeds, config = {}, tf.compat.v1.ConfigProto()
+    # The optimizer would drop an op whose outputs it knows, and its checks with it.
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    with tf.Graph().as_default(), tf.compat.v1.Session(config=config) as session:
+        outputs = op(*tf.nest.map_structure(feed, inputs))
+        results = session.run(outputs, feeds)
+    for output, result in zip(outputs, results):
+        assert output.shape.is_compatible_with(result.shape)
+    return results
+
+
+@pytest.fixture(params=[eagerly, in_a_graph])
+def for_all(request, device):
+    """Calls `check(draw, attempt)` on many examples."""
+    share = 5 if request.param is eagerly else 2
+
+    def run(check):
+        @settings(max_examples=share * settings().max_examples)
+        @given(st.data())
+        def each(data):
+            check(data.draw, functools.partial(attempt, request.param, data.draw))
+
+        each()
+
+    return run
+
+
+def attempt(call, draw, op, *inputs, **attributes):
     """Returns the outputs, or None if the op refuses."""
     try:
-        return op(*inputs, **attributes)
-    except tf.errors.InvalidArgumentError as error:
-        assert " must " in error.message or " needs " in error.message
+        return call(draw, functools.partial(op, **attributes), inputs)
+    except (tf.errors.InvalidArgumentError, ValueError) as error:
+        assert re.search(
+            r"(x|axis|size|fill_value|row_splits) (must|needs) ", str(error)
+        )
         return None
 
 
-@MANY
-@given(st.data(), st.sampled_from(strategies.ALL))
-def test_unique_v2_refuses_or_is_right(device, data, dtype):
-    x = data.draw(strategies.arrays(dtype, data.draw(strategies.shapes)))
-    axis_shape = data.draw(st.sampled_from([(), (1,), (0,), (2,), (1, 1), (0, 3)]))
-    axis = np.full(axis_shape, data.draw(small_or_extreme), np.int64)
-    fill_shapes = data.draw(st.sampled_from([[], [], [()], [(0,)], [(2,)], [(), ()]]))
-    fills = [data.draw(strategies.arrays(dtype, shape)) for shape in fill_shapes]
-    size = data.draw(st.just(-1) | small_or_extreme)
-    flatten = data.draw(st.booleans())
-    wants = {name: data.draw(st.booleans()) for name in WANTS}
-    options = data.draw(strategies.options(dtype))
-    outputs = attempt(
-        ops.tf_unique_unique_v2,
-        *(tf.constant(x, dtype), axis, [tf.constant(fill, dtype) for fill in fills]),
-        **{"size": size, "flatten": flatten, **wants, **options},
-    )
+def draw_keys(draw):
+    """Returns `x`, and the attributes that every op has."""
+    dtype = draw(st.sampled_from(strategies.ALL))
+    x = draw(strategies.arrays(dtype, draw(strategies.shapes)))
+    wants = {name: draw(st.booleans()) for name in WANTS}
+    return x, {**wants, **draw(strategies.options(dtype))}
 
+
+def draw_axis(draw, x):
+    """Returns `axis`, `flatten`, and whether the two suit `x`."""
+    shape = draw(st.sampled_from([(), (1,), (0,), (2,), (1, 1), (0, 3)]))
+    axis, flatten = (
+        np.full(shape, draw(small_or_extreme), np.int64),
+        draw(st.booleans()),
+    )
     if axis.size == 0:
-        axis_is_valid = flatten or x.ndim == 1
+        fits = flatten or x.ndim == 1
     else:
-        axis_is_valid = (
-            axis.size == 1 and not flatten and -x.ndim <= axis.item() < x.ndim
-        )
-    fill_is_valid = not fills or (fill_shapes == [()] and size >= 0)
-    is_valid = axis.ndim < 2 and axis_is_valid and fill_is_valid and -1 <= size < 2**31
-    assert (outputs is not None) == is_valid
-    if is_valid:
-        y, indices, idx, count = reference.unique_all(
-            x,
-            axis.item() if axis.size else None,
-            size=size if size >= 0 else None,
-            fill_value=fills[0] if fills else None,
-            **options,
-        )
-        optional = zip((idx, indices, count), wants.values())
-        expected = (y, *(t if wanted else count[:0] for t, wanted in optional))
-        assert_same_bits(outputs, expected)
+        fits = axis.size == 1 and not flatten and -x.ndim <= axis.item() < x.ndim
+    return axis, flatten, fits and axis.ndim < 2
 
 
-@MANY
-@given(
-    st.sampled_from([(), (0,), (3,), (3,), (2, 3), (0, 3), (3, 0), (1, 1, 3)]),
-    st.lists(small_or_extreme, max_size=4)
-    | st.lists(st.integers(0, 4), max_size=3).map(lambda middle: [0, *middle, 3]),
-    st.booleans(),
-    st.booleans(),
-)
-def test_per_row_refuses_or_is_right(device, shape, splits, is_matrix, ragged):
-    x = np.arange(np.prod(shape, dtype=int)).reshape(shape) % 2
-    given_splits = np.array([splits] if is_matrix else splits, np.int64)
-    outputs = attempt(
-        ops.tf_unique_unique_per_row, x, given_splits, ragged=ragged, with_count=True
-    )
-    if ragged:
-        is_valid = x.ndim == 1 and splits[:1] == [0] and splits[-1] == x.size
-        is_valid &= splits == sorted(splits)
-    else:
-        is_valid = x.ndim == 2 and not splits
-    assert (outputs is not None) == (is_valid and not is_matrix)
-    if outputs is not None:
-        rows = given_splits if ragged else np.arange(len(x) + 1) * x.shape[1]
-        y, idx, count, y_splits = reference.unique_per_row(x.ravel(), rows)
-        assert_same_bits(outputs, (y, idx.reshape(shape), idx[:0], count, y_splits))
+def expected_outputs(x, axis, attributes, **more):
+    options = {name: attributes[name] for name in attributes.keys() - WANTS}
+    y, indices, idx, count = reference.unique_all(x, axis, **options, **more)
+    optional = zip((idx, indices, count), WANTS)
+    return y, *(output if attributes[want] else count[:0] for output, want in optional)
+
+
+def test_unique_refuses_or_is_right(for_all):
+    def check(draw, attempt):
+        x, attributes = draw_keys(draw)
+        outputs = attempt(ops.tf_unique_unique, x, **attributes)
+        assert (outputs is not None) == (x.ndim == 1)
+        if outputs is not None:
+            assert_same_bits(outputs, expected_outputs(x, None, attributes))
+
+    for_all(check)
+
+
+def test_unique_v2_refuses_or_is_right(for_all):
+    def check(draw, attempt):
+        x, attributes = draw_keys(draw)
+        axis, flatten, axis_fits = draw_axis(draw, x)
+        shapes = draw(st.sampled_from([[], [], [()], [(0,)], [(2,)], [(), ()]]))
+        fills = [draw(strategies.arrays(tf.as_dtype(x.dtype), s)) for s in shapes]
+        size = draw(st.just(-1) | small_or_extreme)
+        outputs = attempt(
+            *(ops.tf_unique_unique_v2, x, axis, fills),
+            **{"size": size, "flatten": flatten, **attributes},
+        )
+        fill_fits = not fills or (shapes == [()] and size >= 0)
+        assert (outputs is not None) == (axis_fits and fill_fits and -1 <= size < 2**31)
+        if outputs is not None:
+            expected = expected_outputs(
+                *(x, axis.item() if axis.size else None, attributes),
+                size=size if size >= 0 else None,
+                fill_value=fills[0] if fills else None,
+            )
+            assert_same_bits(outputs, expected)
+
+    for_all(check)
+
+
+def test_consecutive_refuses_or_is_right(for_all):
+    def check(draw, attempt):
+        x, attributes = draw_keys(draw)
+        del attributes["sorted"]
+        axis, flatten, axis_fits = draw_axis(draw, x)
+        outputs = attempt(
+            ops.tf_unique_unique_consecutive, x, axis, flatten=flatten, **attributes
+        )
+        assert (outputs is not None) == axis_fits
+        if outputs is not None:
+            axis = axis.item() if axis.size else None
+            expected = expected_outputs(x, axis, attributes, consecutive=True)
+            assert_same_bits(outputs, expected)
+
+    for_all(check)
+
+
+def test_per_row_refuses_or_is_right(for_all):
+    shapes = [(), (0,), (3,), (3,), (2, 3), (0, 3), (3, 0), (1, 1, 3)]
+    any_splits = st.lists(small_or_extreme, max_size=4)
+    near_splits = st.lists(st.integers(0, 4), max_size=3).map(lambda s: [0, *s, 3])
+
+    def check(draw, attempt):
+        shape, splits = draw(st.sampled_from(shapes)), draw(any_splits | near_splits)
+        is_matrix, ragged = draw(st.booleans()), draw(st.booleans())
+        x = (np.arange(np.prod(shape, dtype=int)) % 2).reshape(shape)
+        given = np.array([splits] if is_matrix else splits, np.int64)
+        outputs = attempt(
+            ops.tf_unique_unique_per_row, x, given, ragged=ragged, with_count=True
+        )
+        if ragged:
+            is_valid = x.ndim == 1 and splits[:1] == [0] and splits[-1] == x.size
+            is_valid &= splits == sorted(splits)
+        else:
+            is_valid = x.ndim == 2 and not splits
+        assert (outputs is not None) == (is_valid and not is_matrix)
+        if outputs is not None:
+            rows = given if ragged else np.arange(len(x) + 1) * x.shape[1]
+            y, idx, count, y_splits = reference.unique_per_row(x.ravel(), rows)
+            assert_same_bits(outputs, (y, idx.reshape(shape), idx[:0], count, y_splits))
+
+    for_all(check)
 
 
 def test_unknown_attribute_values_are_refused():
