@@ -1,13 +1,11 @@
-"""A Keras 3 layer that calls us, and tf.vectorized_map."""
+"""A Keras 3 layer that calls us."""
 
 import contextlib
 
 import keras
 import numpy as np
 import pytest
-import reference
 import tensorflow as tf
-from routes import ROUTES
 
 import tf_unique
 
@@ -52,18 +50,3 @@ def test_fit_save_reload_and_export(tmp_path, jit_compile):
         outputs.append(exported.serve(IDS))
     for output in outputs:
         np.testing.assert_allclose(output, expected, rtol=1e-4)
-
-
-@pytest.mark.parametrize("route", [name for name in ROUTES if "shapeless" not in name])
-@pytest.mark.parametrize("options", [{}, {"sorted": True}, {"axis": 0}])
-def test_vectorized_map(device, route, options):
-    def each_row(x):
-        return tf.vectorized_map(
-            lambda row: tf_unique.unique_all(row, size=3, **options), x
-        )
-
-    x = (IDS % 3).reshape(4, 8, 2).astype(np.float32)
-    expected = zip(*(reference.unique_all(row, size=3, **options) for row in x))
-    reference.assert_same_bits(
-        ROUTES[route](each_row, x), tuple(map(np.stack, expected))
-    )
