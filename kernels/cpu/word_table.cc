@@ -14,9 +14,16 @@ namespace {
 // Larger ones are denser, to stay in cache and within 16 bytes an insertion.
 constexpr int64_t kSparseSlots = 1 << 15;
 
-int64_t SlotsFor(int64_t words, int64_t sparseness, int64_t dense_sparseness) {
-  return std::max({dense_sparseness * words,
-                   std::min(sparseness * words, kSparseSlots), int64_t{2}});
+struct SlotsPerWord {
+  int64_t when_small;
+  int64_t when_large;
+};
+constexpr SlotsPerWord kAfterGrowing{16, 4};
+constexpr SlotsPerWord kWhenFull{4, 2};
+
+int64_t SlotsFor(int64_t words, SlotsPerWord slots) {
+  const int64_t sparse = std::min(slots.when_small * words, kSparseSlots);
+  return std::max({sparse, slots.when_large * words, int64_t{2}});
 }
 
 }  // namespace
@@ -50,8 +57,8 @@ void WordTable::Reset(int64_t max_words, int64_t expected) {
 }
 
 void WordTable::Rehash(int64_t words) {
-  const int64_t limit = SlotsFor(max_words_, 4, 2);
-  slot_bits_ = BitWidth(std::min(SlotsFor(words, 16, 4), limit) - 1);
+  const int64_t limit = SlotsFor(max_words_, kWhenFull);
+  slot_bits_ = BitWidth(std::min(SlotsFor(words, kAfterGrowing), limit) - 1);
   const int64_t count = int64_t{1} << slot_bits_;
   rehash_size_ = count >= limit ? INT64_MAX : count / 4;
   if (count > slot_room_) {

@@ -55,7 +55,6 @@ void CheckKeyCount(int64_t keys) {
 }
 
 void CheckFillValue(const Options& options, int tensors, int rank) {
-  if (tensors == 0) return;
   Require(tensors == 1, "fill_value must list 0 or 1 tensors, but lists ",
           tensors);
   Require(options.size >= 0, "fill_value needs size, which is unset");
@@ -85,8 +84,9 @@ Rows ReadRowSplits(const tensorflow::Tensor& splits, int64_t keys) {
           ", but runs from ", rows.Start(0), " to ", rows.Start(rows.count));
   for (int64_t row = 0; row < rows.count; ++row) {
     const int64_t start = rows.Start(row), end = rows.Start(row + 1);
-    if (start > end)
+    if (start > end) {
       Refuse("row_splits must not decrease, but has ", start, " before ", end);
+    }
   }
   return rows;
 }

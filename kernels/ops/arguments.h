@@ -59,7 +59,7 @@ int ResolveAxis(const tensorflow::Tensor& axis, int rank);
 
 void CheckKeyCount(int64_t keys);
 
-// `tensors` is the length of the list `fill_value`, and `rank` its first's.
+// For a list `fill_value` of one or more `tensors`. `rank` is the first's.
 void CheckFillValue(const Options& options, int tensors, int rank);
 
 void CheckRowShapes(const Options& options, int x_rank, int splits_rank,

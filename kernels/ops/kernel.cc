@@ -32,11 +32,6 @@ IndexArray AllocateIndices(OpKernelContext* context, int output, bool is_wanted,
           tensor.dtype() == tensorflow::DT_INT64};
 }
 
-// The rank of the input at `index`, if the op has so many.
-int RankOfInput(OpKernelContext* context, int index) {
-  return index < context->num_inputs() ? context->input(index).dims() : -1;
-}
-
 }  // namespace
 
 UniqueKernel::UniqueKernel(tensorflow::OpKernelConstruction* context,
@@ -105,8 +100,10 @@ UniqueKernel::Layout UniqueKernel::ReadAxis(OpKernelContext* context,
   const Tensor& axis = context->input(1);
   const int fill_values = context->num_inputs() - 2;
   CheckAxisShape(options_, axis.dims(), axis.NumElements());
-  CheckFillValue(options_, fill_values, RankOfInput(context, 2));
-  if (fill_values == 1) request.fill = context->input(2).data();
+  if (fill_values > 0) {
+    CheckFillValue(options_, fill_values, context->input(2).dims());
+    request.fill = context->input(2).data();
+  }
   if (options_.flatten) return Layout{{x.NumElements()}, 0, true};
   return Layout{x.shape(), ResolveAxis(axis, x.dims())};
 }

@@ -23,9 +23,8 @@ int64_t CountElements(InferenceContext* c, ShapeHandle shape) {
   return product;
 }
 
-// The rank of the input at `index`, if the op has so many.
 int RankOfInput(InferenceContext* c, int index) {
-  return index < c->num_inputs() ? c->Rank(c->input(index)) : -1;
+  return c->Rank(c->input(index));
 }
 
 // `y` is `keys` with a new length at `axis`, or in an unknown place if that is
@@ -68,7 +67,8 @@ void InferForVector(InferenceContext* c, const Options& options) {
 void InferForAxis(InferenceContext* c, const Options& options) {
   const int64_t entries = CountElements(c, c->input(1));
   CheckAxisShape(options, RankOfInput(c, 1), entries);
-  CheckFillValue(options, c->num_inputs() - 2, RankOfInput(c, 2));
+  const int fill_values = c->num_inputs() - 2;
+  if (fill_values > 0) CheckFillValue(options, fill_values, RankOfInput(c, 2));
   const ShapeHandle x = c->input(0);
   if (options.flatten) return SetForElements(c, options, x);
   if (entries == 0) return InferForVector(c, options);
