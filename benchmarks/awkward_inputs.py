@@ -94,6 +94,7 @@ _VECTORS: dict[str, Maker] = {
     "16 prefixes": _with_prefixes(_rows, 16, 2),
     "one-hot": _one_hot,
     "zeros and ones": lambda r, n: (_rows(r, n) > 0).astype(np.float32),
+    "a tenth ones": lambda r, n: (r.random([n, 64]) < 0.1).astype(np.float32),
 }
 _STRINGS: dict[str, Maker] = {
     "all equal": _all_equal(_bytes),
@@ -108,6 +109,12 @@ FAMILIES = {
         lambda r, n: r.random(n), {"all NaN": lambda r, n: np.full(n, np.nan)}
     ),
     "pairs": Family(_pairs, {"colliding": _colliding_pairs}, axis=0),
+    "id rows": Family(
+        lambda r, n: distinct(r, 32 * n).reshape(n, 32),
+        {"zeros and ones": lambda r, n: r.integers(2, size=[n, 32])},
+        axis=0,
+        is_wide=True,
+    ),
     "vectors": Family(_rows, _VECTORS, axis=0, is_wide=True),
     "columns": Family(
         _as_columns(_rows),

@@ -11,9 +11,6 @@
 namespace tf_unique::cpu {
 namespace {
 
-// The other key of a pair lies anywhere, and is fetched this many pairs ahead.
-constexpr int64_t kLookAhead = 8;
-
 struct Pair {
   int32_t key;
   int32_t other;

@@ -32,6 +32,7 @@ size_t SharedBytes(std::string_view a, std::string_view b) {
 template <typename Codes>
 uint64_t CompareCodes(const Keys& keys, Codes codes, int64_t key, int64_t pivot,
                       int64_t outer, int64_t inner) {
+  if (key == pivot) return (keys.outer - outer) * keys.inner - inner;
   uint64_t steps = 0;
   for (; outer < keys.outer; ++outer, inner = 0) {
     const int64_t a = (outer * keys.count + key) * keys.inner + inner;
@@ -51,12 +52,14 @@ uint64_t CompareCodes(const Keys& keys, Codes codes, int64_t key, int64_t pivot,
 
 Pass OrderWords::ChoosePass(Depth depth, const Entry* entries,
                             int64_t count) const {
-  const Pass plain{depth, std::nullopt};
-  if (depth.follows_pivot || IsLastWord(depth)) return plain;
+  if (depth.needs_plain_pass || IsLastWord(depth)) return {depth};
   const int32_t pivot = entries[count / 2].item;
+  const Pass by_pivot{depth, std::nullopt, pivot};
+  if (!has_strings() && count < tuning_.min_sampled_keys) return by_pivot;
+  const Pass pass{depth, SampleAlphabet(depth, entries, count)};
   Entry samples[] = {entries[0], entries[count / 2]};
-  Read(plain, samples, 2);
-  return samples[0].word == samples[1].word ? Pass{depth, pivot} : plain;
+  Read(pass, samples, 2);
+  return samples[0].word == samples[1].word ? by_pivot : pass;
 }
 
 void OrderWords::Read(const Pass& pass, Entry* entries, int64_t count) const {
@@ -67,6 +70,8 @@ void OrderWords::Read(const Pass& pass, Entry* entries, int64_t count) const {
     }
   } else if (pass.pivot) {
     CompareNumbers(pass, entries, count);
+  } else if (pass.alphabet) {
+    SpellNumbers(pass, entries, count);
   } else {
     ReadNumbers(pass.depth, entries, count);
   }
@@ -74,19 +79,65 @@ void OrderWords::Read(const Pass& pass, Entry* entries, int64_t count) const {
 
 Depth OrderWords::After(const Pass& pass, const Entry& entry) const {
   Depth depth = pass.depth;
+  if (pass.alphabet) {
+    const int letters = Alphabet::LettersIn(entry.word);
+    return {depth.part + letters, 0, letters < Alphabet::kSymbolsPerWord};
+  }
   if (!pass.pivot) {
     if (!has_strings()) return {depth.part + parts_per_word()};
     if ((entry.word & 0xFF) <= kWordStringBytes) return {depth.part + 1};
     return {depth.part, depth.byte + kWordStringBytes};
   }
   int64_t steps = StepsOf(entry.word);
-  if (!has_strings()) return {depth.part + steps, 0, /*follows_pivot=*/true};
+  if (!has_strings()) return {depth.part + steps, 0, /*needs_plain_pass=*/true};
   for (; !IsEnd(depth); depth = {depth.part + 1}) {
     const int64_t bytes = Rest(depth, *pass.pivot).size();
     if (steps <= bytes) break;
     steps -= bytes + 1;
   }
-  return {depth.part, depth.byte + steps, /*follows_pivot=*/true};
+  return {depth.part, depth.byte + steps, /*needs_plain_pass=*/true};
+}
+
+std::optional<Alphabet> OrderWords::SampleAlphabet(Depth depth,
+                                                   const Entry* entries,
+                                                   int64_t count) const {
+  if (has_strings()) return std::nullopt;
+  Alphabet alphabet;
+  bool fits = true;
+  WithCodes(keys_, [&](auto codes) {
+    for (const int64_t sample : {int64_t{0}, count / 2, count - 1}) {
+      const int64_t key = positions_[entries[sample].item];
+      for (int i = 0; fits && i < PartsToSpell(depth); ++i) {
+        fits = alphabet.Add(codes[keys_.Offset(key, depth.part + i)]);
+      }
+    }
+  });
+  return fits ? std::optional(alphabet) : std::nullopt;
+}
+
+void OrderWords::SpellNumbers(const Pass& pass, Entry* entries,
+                              int64_t count) const {
+  const Alphabet alphabet = *pass.alphabet;
+  const int parts = PartsToSpell(pass.depth);
+  int64_t offsets[Alphabet::kSymbolsPerWord];
+  for (int i = 0; i < parts; ++i) {
+    offsets[i] = keys_.Offset(0, pass.depth.part + i);
+  }
+  WithCodes(keys_, [&](auto codes) {
+    Vectorized(tuning_, [=, keys = keys_] {
+      const auto offset = [&](int64_t i, int part) {
+        return positions_[entries[i].item] * keys.inner + offsets[part];
+      };
+      for (int64_t i = 0; i < count; ++i) {
+        const int64_t soon = std::min(i + kLookAhead, count - 1);
+        for (const int part : {0, parts / 2, parts - 1}) {
+          __builtin_prefetch(keys.Address(offset(soon, part)));
+        }
+        entries[i].word = alphabet.Spell(
+            parts, [&](int part) { return codes[offset(i, part)]; });
+      }
+    });
+  });
 }
 
 void OrderWords::ReadNumbers(Depth depth, Entry* entries, int64_t count) const {

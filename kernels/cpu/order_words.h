@@ -4,9 +4,12 @@
 // fit, or 7 bytes of a string and then how many are left, up to 8, which puts a
 // prefix before its extensions.
 //
-// Long shared prefixes would take many such passes. A pivot pass instead reads
-// each key up to where it parts from one of them, the pivot. Its word is the
-// number of steps to there, inverted if the key is the greater:
+// Slices of a few values, such as zeros and ones, would take many such passes.
+// An alphabet pass reads 16 of their numbers at once (alphabet.h).
+//
+// Long shared prefixes would take many too. A pivot pass reads each key up to
+// where it parts from one of them, the pivot. Its word is the number of steps
+// to there, inverted if the key is the greater:
 //
 //   key    aa   aba   abc (pivot)   abd   b
 //   word    1     2     4            ~2  ~0
@@ -14,12 +17,14 @@
 #ifndef KERNELS_CPU_ORDER_WORDS_H_
 #define KERNELS_CPU_ORDER_WORDS_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
 #include "kernels/core/keys.h"
+#include "kernels/cpu/alphabet.h"
 #include "kernels/cpu/radix_sort.h"
 #include "kernels/cpu/tuning.h"
 
@@ -29,12 +34,14 @@ namespace tf_unique::cpu {
 struct Depth {
   int64_t part = 0;
   size_t byte = 0;  // Within a string.
-  // A pivot pass may not advance, so a plain one always follows it.
-  bool follows_pivot = false;
+  // Only a plain pass is sure to advance, so one follows any that may not have.
+  bool needs_plain_pass = false;
 };
 
+// At most one of the options is set.
 struct Pass {
   Depth depth;
+  std::optional<Alphabet> alphabet;
   std::optional<int32_t> pivot;  // An entry's item.
 };
 
@@ -69,6 +76,14 @@ class OrderWords {
         .substr(depth.byte);
   }
 
+  int PartsToSpell(Depth depth) const {
+    return std::min<int64_t>(keys_.parts_per_key() - depth.part,
+                             Alphabet::kSymbolsPerWord);
+  }
+
+  std::optional<Alphabet> SampleAlphabet(Depth depth, const Entry* entries,
+                                         int64_t count) const;
+  void SpellNumbers(const Pass& pass, Entry* entries, int64_t count) const;
   void ReadNumbers(Depth depth, Entry* entries, int64_t count) const;
   uint64_t ReadString(Depth depth, int32_t item) const;
   void CompareNumbers(const Pass& pass, Entry* entries, int64_t count) const;

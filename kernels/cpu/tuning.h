@@ -13,6 +13,9 @@ namespace tf_unique::cpu {
 // Keys are turned into words this many at a time, in the L1 cache.
 inline constexpr int kBlockKeys = 512;
 
+// Loops over scattered keys prefetch this many keys ahead.
+inline constexpr int kLookAhead = 8;
+
 struct Tuning {
   // Waking a thread costs as much as a pass over about this many keys, so
   // smaller jobs stay on the calling thread.
@@ -64,6 +67,9 @@ struct Tuning {
 
   // Insertion beats another radix pass up to this many entries.
   int64_t max_insertion_sort_keys = 24;
+
+  // Fewer slices are parted sooner by a pivot than their alphabet is sampled.
+  int64_t min_sampled_keys = 6;
 
   // Early groups are the likeliest to be hot, so each thread counts this many
   // of them privately and not by atomic additions.

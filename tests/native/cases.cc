@@ -160,6 +160,7 @@ void ShrinkTuning(Choices& choices, cpu::Tuning& tuning) {
   tuning.max_partition_bits = choices.OneOf({1, 3, 10});
   tuning.max_pairwise_keys = choices.OneOf({0, 12});
   tuning.max_insertion_sort_keys = choices.OneOf({1, 24});
+  tuning.min_sampled_keys = choices.OneOf({2, 6});
   tuning.max_private_counts = choices.OneOf({0, 5, 1 << 17});
   tuning.first_key_hash_mask = choices.OneOf<uint64_t>({0, 7, UINT64_MAX});
   if (choices.OneIn(4)) tuning.hash.spreader = uint64_t{1} << 61;
