@@ -47,6 +47,7 @@ def test_fit_save_reload_and_export(tmp_path, jit_compile):
             route is not tf_unique.portable
         )
         exported = tf.saved_model.load(folder)
-        outputs.append(exported.serve(IDS))
+        # Through the signature, as some Keras versions wrap the input in a list.
+        outputs.append(exported.signatures["serve"](tf.constant(IDS))["output_0"])
     for output in outputs:
         np.testing.assert_allclose(output, expected, rtol=1e-4)
