@@ -18,8 +18,9 @@ from reference import assert_same_bits
 import tf_unique
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def strategy():
+    """One for the process, as a second's collectives would clash with the first's."""
     return tf.distribute.MirroredStrategy(["CPU:0", "CPU:1", "CPU:2"])
 
 
