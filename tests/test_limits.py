@@ -37,18 +37,22 @@ def test_huge_requests_under_a_cap_on_memory():
             unique(["a"], size=10**6, fill_value="a" * 1000)
         assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - peak < 2**17  # KiB
 
+        at_once = "needs more than the .* bytes of memory"
+        row = tf.zeros([1, cap // 2**30 + 1], tf.uint8)
         for call, error, message in [
             (lambda: unique(many), invalid, "at most 2147483647 keys.*2147483648"),
             (lambda: unique_per_row(tf.reshape(many, [2, -1])), invalid, "at most"),
             (lambda: unique_v2(empty(2**40, 0), 0), invalid, "at most"),
             (lambda: unique_v2(empty(0, 2**40), 0, size=2**30), invalid, "size must"),
-            (lambda: unique_v2(empty(0, 2**32), 0, size=2**30), exhausted, ""),
+            (lambda: unique_v2(empty(0, 2**32), 0, size=2**30), exhausted, at_once),
+            (lambda: unique_v2(row, 0, size=2**30), exhausted, at_once),
+            (lambda: unique_v2([["a"] * 999], 0, size=2**30), exhausted, at_once),
             (lambda: unique([1], size=2**31 - 1), exhausted, ""),
             (lambda: unique(["a"], size=2**31 - 1), exhausted, ""),
             (lambda: unique(texts), exhausted, ""),
             (lambda: unique(fewer), exhausted, ""),
             (lambda: unique_values(fewer, algorithm="sort"), exhausted, ""),
-            (lambda: unique_per_row(empty(2**40, 0)), exhausted, ""),
+            (lambda: unique_per_row(empty(2**40, 0)), exhausted, at_once),
             (lambda: unique_per_row(empty(2**63 - 1, 0)), exhausted, ""),
         ]:
             with pytest.raises(error, match=message):

@@ -5,6 +5,7 @@
 
 #include "kernels/ops/devices.h"
 #include "kernels/ops/errors.h"
+#include "kernels/ops/host_memory.h"
 #include "kernels/ops/key_types.h"
 #include "kernels/ops/shapes.h"
 #include "kernels/ops/strings.h"
@@ -18,6 +19,13 @@ using tensorflow::TensorShape;
 
 Tensor& Allocate(OpKernelContext* context, int output,
                  const TensorShape& shape) {
+  if (context->op_device_context() == nullptr) {  // On a CPU.
+    const auto dtype = context->expected_output_dtype(output);
+    RequireHostCouldHold(shape.num_elements(),
+                         dtype == tensorflow::DT_STRING
+                             ? sizeof(tensorflow::tstring)
+                             : tensorflow::DataTypeSize(dtype));
+  }
   Tensor* tensor;
   ThrowIfError(context->allocate_output(output, shape, &tensor));
   return *tensor;
