@@ -11,36 +11,10 @@
 #include "kernels/ops/strings.h"
 
 namespace tf_unique::ops {
-namespace {
 
 using tensorflow::OpKernelContext;
 using tensorflow::Tensor;
 using tensorflow::TensorShape;
-
-Tensor& Allocate(OpKernelContext* context, int output,
-                 const TensorShape& shape) {
-  if (context->op_device_context() == nullptr) {  // On a CPU.
-    const auto dtype = context->expected_output_dtype(output);
-    RequireHostCouldHold(shape.num_elements(),
-                         dtype == tensorflow::DT_STRING
-                             ? sizeof(tensorflow::tstring)
-                             : tensorflow::DataTypeSize(dtype));
-  }
-  Tensor* tensor;
-  ThrowIfError(context->allocate_output(output, shape, &tensor));
-  return *tensor;
-}
-
-IndexArray AllocateIndices(OpKernelContext* context, int output, bool is_wanted,
-                           const TensorShape& shape) {
-  if (output < 0) return {};
-  const Tensor& tensor =
-      Allocate(context, output, is_wanted ? shape : TensorShape({0}));
-  return {tensor.NumElements() > 0 ? tensor.data() : nullptr,
-          tensor.dtype() == tensorflow::DT_INT64};
-}
-
-}  // namespace
 
 UniqueKernel::UniqueKernel(tensorflow::OpKernelConstruction* context,
                            Scope scope)
@@ -148,6 +122,30 @@ Results UniqueKernel::AllocateResults(OpKernelContext* context,
       AllocateIndices(context, indices_output_, options_.with_indices,
                       {length}),
       AllocateIndices(context, count_output_, options_.with_count, {length})};
+}
+
+Tensor& UniqueKernel::Allocate(OpKernelContext* context, int output,
+                               const TensorShape& shape) const {
+  if (!is_on_gpu_) {
+    const auto dtype = context->expected_output_dtype(output);
+    RequireHostCouldHold(shape.num_elements(),
+                         dtype == tensorflow::DT_STRING
+                             ? sizeof(tensorflow::tstring)
+                             : tensorflow::DataTypeSize(dtype));
+  }
+  Tensor* tensor;
+  ThrowIfError(context->allocate_output(output, shape, &tensor));
+  return *tensor;
+}
+
+IndexArray UniqueKernel::AllocateIndices(OpKernelContext* context, int output,
+                                         bool is_wanted,
+                                         const TensorShape& shape) const {
+  if (output < 0) return {};
+  const Tensor& tensor =
+      Allocate(context, output, is_wanted ? shape : TensorShape({0}));
+  return {tensor.NumElements() > 0 ? tensor.data() : nullptr,
+          tensor.dtype() == tensorflow::DT_INT64};
 }
 
 }  // namespace tf_unique::ops

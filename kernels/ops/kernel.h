@@ -34,6 +34,11 @@ class UniqueKernel : public tensorflow::OpKernel {
   Results AllocateResults(tensorflow::OpKernelContext* context,
                           const Request& request, const Layout& layout,
                           int64_t length) const;
+  tensorflow::Tensor& Allocate(tensorflow::OpKernelContext* context, int output,
+                               const tensorflow::TensorShape& shape) const;
+  IndexArray AllocateIndices(tensorflow::OpKernelContext* context, int output,
+                             bool is_wanted,
+                             const tensorflow::TensorShape& shape) const;
 
   const Scope scope_;
   const bool is_on_gpu_;
