@@ -30,7 +30,8 @@ def run(call: Call) -> Outputs:
     else:
         group = _group_by_row if call.keys is Keys.ROWS else _group
         outputs = group(call, keys)
-        outputs = outputs._replace(y=_stock_values.take(call, slicing, outputs.y))
+        y = _stock_values.take(call, keys, slicing, positions=outputs.y)
+        outputs = outputs._replace(y=y)
     if call.keys in (Keys.ELEMENTS, Keys.ROWS) and call.x.shape.rank != 1:
         outputs = outputs._replace(idx=tf.reshape(outputs.idx, tf.shape(call.x)))
     for tensor, shape in zip(outputs, shapes):

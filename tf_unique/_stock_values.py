@@ -15,23 +15,24 @@ def as_keys(x: tf.Tensor, slicing: Slicing | None) -> tf.Tensor:
     return x if x.shape.rank == 1 else tf.reshape(x, [-1])
 
 
-def take(call: Call, slicing: Slicing | None, positions: tf.Tensor) -> tf.Tensor:
+def take(
+    call: Call, keys: tf.Tensor, slicing: Slicing | None, positions: tf.Tensor
+) -> tf.Tensor:
     """Returns `y`. The position after the last key stands for padding."""
     fill = call.options.fill_value
     if fill is None and call.options.size is not None:
         fill = tf.zeros([], call.x.dtype)
 
-    def copy(x: tf.Tensor, fill: tf.Tensor | None) -> tf.Tensor:
-        keys = as_keys(x, slicing)
+    def copy(keys: tf.Tensor, fill: tf.Tensor | None) -> tf.Tensor:
         y = _gather(keys if fill is None else _append(keys, fill), positions)
         return y if slicing is None else slicing.from_rows(y)
 
-    y = copy(call.x, fill)
+    y = copy(keys, fill)
     if y.dtype != tf.bfloat16:
         return y
     # XLA may move bfloat16 as float32, which rewrites the bits of a NaN. So
     # integers carry the values, and the floats only the gradient.
-    bits = copy(_bits(call.x), None if fill is None else _bits(fill))
+    bits = copy(as_keys(_bits(call.x), slicing), None if fill is None else _bits(fill))
     # The compiler cannot see that this adds 0, so it cannot cancel the casts.
     bits += tf.cast(tf.reduce_any(positions < 0), tf.int16)
     return tf.grad_pass_through(lambda _: tf.bitcast(bits, y.dtype))(y)
