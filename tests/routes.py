@@ -39,19 +39,21 @@ def shapeless(function, x, **options):
 
 
 def xla(function, x, **options):
-    return _compile_and_run(lambda x: function(x, **options), as_input(x))
+    return _compile_and_run(
+        lambda x: function(x, **options), as_input(x), autograph=False
+    )
 
 
 def xla_without_dimensions(function, x, **options):
     x = as_input(x)
     signature = [tf.TensorSpec([None] * x.shape.rank, x.dtype)]
-    return _compile_and_run(lambda x: function(x, **options), x, signature)
-
-
-def _compile_and_run(function, x, signature=None):
-    jit = functools.partial(
-        tf.function, jit_compile=True, autograph=False, input_signature=signature
+    return _compile_and_run(
+        lambda x: function(x, **options), x, input_signature=signature
     )
+
+
+def _compile_and_run(function, x, **tracing):
+    jit = functools.partial(tf.function, jit_compile=True, **tracing)
     if x.dtype != tf.bfloat16 or min(x.shape, default=0) > 1:
         return jit(function)(x)
     # XLA damages such thin results as it stores them (see docs/deployment.md).
