@@ -1,76 +1,48 @@
 load("@configured//:settings.bzl", "NVCC", "PYTHON")
+load("//:kernels/sources.bzl", "CORE", "CPU", "CUDA", "HEADERS", "OPS", "WITHOUT_CUDA", "WITH_CUDA")
 load("//tools/bazel:cuda.bzl", "cuda_object")
-
-COPTS = [
-    "-O3",
-    "-fvisibility=hidden",
-]
-
-CORE_HEADERS = glob(["kernels/core/*.h"])
-
-GPU_HEADERS = glob([
-    "kernels/gpu/*.h",
-    "kernels/gpu/*.cuh",
-])
-
-cc_library(
-    name = "core",
-    srcs = glob(["kernels/core/*.cc"]),
-    hdrs = CORE_HEADERS,
-    copts = COPTS,
-)
-
-cc_library(
-    name = "cpu",
-    srcs = glob(["kernels/cpu/*.cc"]),
-    hdrs = glob(["kernels/cpu/*.h"]),
-    copts = COPTS,
-    deps = [":core"],
-)
 
 cuda_object(
     name = "cuda_kernels",
-    headers = CORE_HEADERS + GPU_HEADERS,
-    source = "kernels/gpu/unique.cu",
+    headers = glob(HEADERS),
+    source = glob(CUDA)[0],
 ) if NVCC else None
 
+# Everything below the op layer.
 cc_library(
-    name = "gpu",
-    srcs = [":cuda_kernels" if NVCC else "kernels/gpu/no_cuda.cc"],
-    hdrs = GPU_HEADERS,
-    copts = COPTS,
-    linkstatic = True,
-    deps = [
-        ":core",
-        "@configured//:cuda_runtime",
+    name = "kernels",
+    srcs = glob(CORE + CPU + (WITH_CUDA if NVCC else WITHOUT_CUDA)) + ([":cuda_kernels"] if NVCC else []),
+    hdrs = glob(HEADERS),
+    copts = [
+        "-O3",
+        "-fvisibility=hidden",
     ],
+    linkstatic = True,
+    deps = ["@configured//:cuda_runtime"],
 )
 
 # The package loads this file when it lies beside it.
 cc_binary(
     name = "tf_unique/libtf_unique.so",
-    srcs = glob(["kernels/ops/*"]),
+    srcs = glob(OPS),
     copts = [
         "-fvisibility=hidden",
         "-w",
     ],
     linkopts = ["-Wl,--exclude-libs,ALL"],
     linkshared = True,
-    # CUDA's runtime comes first: TensorFlow exports an older one.
+    # CUDA's runtime comes first: TensorFlow exports another.
     deps = [
-        ":cpu",
-        ":gpu",
+        ":kernels",
         "@configured//:tensorflow",
     ],
 )
 
 filegroup(
     name = "package",
-    srcs = glob(["tf_unique/*.py"]) + [":tf_unique/libtf_unique.so"],
+    srcs = glob(["tf_unique/**/*.py"]) + [":tf_unique/libtf_unique.so"],
     visibility = ["//visibility:public"],
 )
-
-TEST_HEADERS = glob(["tests/native/*.h"])
 
 cc_library(
     name = "native_suite",
@@ -81,12 +53,9 @@ cc_library(
         "tests/native/reference.cc",
         "tests/native/unique_test.cc",
     ],
-    hdrs = TEST_HEADERS,
+    hdrs = glob(["tests/native/*.h"]),
     linkstatic = True,
-    deps = [
-        ":cpu",
-        ":gpu",
-    ],
+    deps = [":kernels"],
 )
 
 cc_test(
@@ -97,18 +66,15 @@ cc_test(
     deps = [":native_suite"],
 )
 
-cuda_object(
-    name = "cuda_device",
-    headers = CORE_HEADERS + GPU_HEADERS + TEST_HEADERS + ["kernels/cpu/tuning.h"],
-    source = "tests/native/cuda_device.cu",
-) if NVCC else None
-
 # A program and not a test, because it fails without a GPU.
 cc_binary(
     name = "cuda_test",
     testonly = True,
-    srcs = [":cuda_device"],
-    deps = [":native_suite"],
+    srcs = ["tests/native/cuda_device.cc"],
+    deps = [
+        ":native_suite",
+        "@configured//:cuda_headers",
+    ],
 ) if NVCC else None
 
 # `./run test` adds the tests of installing and deploying.
@@ -125,7 +91,10 @@ sh_test(
     size = "large",
     srcs = ["//tools/bazel:pytest.sh"],
     args = ["'%s'" % PYTHON] + PYTHON_TESTS,
-    data = glob(["tests/*.py"]) + [
+    data = glob([
+        "tests/*.py",
+        "tests/support/*.py",
+    ]) + [
         "pyproject.toml",
         ":package",
     ],

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import runpy
 import shutil
+import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 from setuptools import Distribution, setup
 from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_py import build_py
 
-ROOT = Path(__file__).resolve().parent
-# Loaded by path, as importing the package would import TensorFlow.
-compiler = SimpleNamespace(**runpy.run_path(str(ROOT / "tf_unique/_compiler.py")))
+sys.path.insert(0, str(Path(__file__).resolve().parent / "tools"))
+
+from checkout import ROOT, core
 
 
 class BuildWithCore(build_py):
@@ -25,8 +24,8 @@ class BuildWithCore(build_py):
         if self.editable_mode:
             return  # A checkout builds its core at import.
         native = package / "_native"
-        compiler.build_core(ROOT, ROOT / "build/objects", native)
-        for source in compiler.with_headers(ROOT, compiler.op_sources(ROOT)):
+        core.build_release(ROOT, ROOT / "build/release", native)
+        for source in [ROOT / core.SOURCE_LISTS, *core.sources(ROOT, "OPS", "HEADERS")]:
             target = native / source.relative_to(ROOT)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)

@@ -26,6 +26,18 @@ class Deduplicator(tf.Module):
         return tf_unique.unique_v2(matrix, axis=1)
 
 
+def read_tokens(file: str | None) -> tf.Tensor:
+    library = Path(sysconfig.get_path("stdlib"))
+    files = [Path(file)] if file else sorted(library.glob("*.py"))
+    words = b" ".join(file.read_bytes() for file in files).split()
+    return tf.constant(words, tf.string)
+
+
+def trigrams_of(ids: tf.Tensor) -> tf.Tensor:
+    """Each column holds the ids of three words in a row."""
+    return tf.stack([ids[:-2], ids[1:-1], ids[2:]])
+
+
 def race(
     title: str, ours: Callable[..., Any], builtin: Callable[..., Any], x: Any
 ) -> Any:
@@ -48,14 +60,10 @@ def race(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("text", nargs="?", help="by default, Python's own sources")
-    named = parser.parse_args().text
-    library = Path(sysconfig.get_path("stdlib"))
-    files = [Path(named)] if named else sorted(library.glob("*.py"))
     try:
-        words = b" ".join(file.read_bytes() for file in files).split()
+        tokens = read_tokens(parser.parse_args().text)
     except OSError as error:
         parser.error(str(error))
-    tokens = tf.constant(words, tf.string)
 
     with tempfile.TemporaryDirectory() as folder:
         tf.saved_model.save(Deduplicator(), folder)
@@ -63,10 +71,8 @@ def main() -> None:
     print("Saved and reloaded a SavedModel.")
 
     _, ids = race("Vocabulary", model.vocabulary, tf.function(tf.unique), tokens)
-    # Each column holds the ids of three words in a row.
-    trigrams = tf.stack([ids[:-2], ids[1:-1], ids[2:]])
     stock = tf.function(lambda x: tf.raw_ops.UniqueV2(x=x, axis=[1]))
-    race("Trigram columns", model.columns, stock, trigrams)
+    race("Trigram columns", model.columns, stock, trigrams_of(ids))
 
 
 if __name__ == "__main__":

@@ -4,26 +4,32 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from reference import assert_same_bits
+from strategies import SEED
 
 import tf_unique
 
-KEYS = 300_000  # Enough for threads, partitions and the shared direct table.
-random = np.random.default_rng(0)
-zipf = (KEYS ** random.random(KEYS)).astype(np.int64)
-distinct = random.integers(-(2**63), 2**63, KEYS)
-VECTORS = {
-    "few": distinct[zipf % 100],
-    "zipf": distinct[zipf],
-    "dense": random.integers(-KEYS // 10, KEYS // 10, KEYS, np.int32),
-    "distinct": distinct,
-    "sorted": np.sort(distinct[zipf]),
-    "outlier": np.append(zipf, 2**62),
-    "changing": np.append(zipf % 7, distinct),
-    "bytes": zipf.astype(np.uint8),
-    "floats": random.normal(size=KEYS).astype(np.float32)[zipf],
-    "words": np.char.add(b"w", zipf.astype(bytes)),
-    "urls": np.char.add(b"https://example.org/a/long/path/", zipf.astype(bytes)),
-}
+KEYS = 300_000  # Enough for threads and partitions.
+
+
+def make_vectors(random):
+    zipf = (KEYS ** random.random(KEYS)).astype(np.int64)
+    distinct = random.integers(-(2**63), 2**63, KEYS)
+    return {
+        "few": distinct[zipf % 100],
+        "zipf": distinct[zipf],
+        "dense": random.integers(-KEYS // 10, KEYS // 10, KEYS, np.int32),
+        "distinct": distinct,
+        "sorted": np.sort(distinct[zipf]),
+        "outlier": np.append(zipf, 2**62),
+        "changing": np.append(zipf % 7, distinct),
+        "bytes": zipf.astype(np.uint8),
+        "floats": random.normal(size=KEYS).astype(np.float32)[zipf],
+        "words": np.char.add(b"w", zipf.astype(bytes)),
+        "urls": np.char.add(b"https://example.org/a/long/path/", zipf.astype(bytes)),
+    }
+
+
+VECTORS = make_vectors(np.random.default_rng(SEED))
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "hash", "sort"])
@@ -42,6 +48,7 @@ def test_elements(run, name, algorithm):
     ("shape", "axis"), [([3], 0), ([40], 0), ([3], 1), ([40], 1), ([3, 5], 1)]
 )
 def test_slices(run, dtype, shape, axis):
+    random = np.random.default_rng(SEED)
     pool = random.integers(0, 20, [5000, *shape]).astype(dtype)
     x = tf.constant(np.moveaxis(pool[random.integers(5000, size=40_000)], 0, axis))
     expected = tf.raw_ops.UniqueWithCountsV2(x=x, axis=[axis])

@@ -9,7 +9,7 @@ import pytest
 from processes import run_python
 
 ROOT = Path(__file__).parents[1]
-SOURCES = ["kernels", "tf_unique"]
+SOURCES = ["kernels", "tf_unique", "tools"]
 FILES = ["MANIFEST.in", "README.md", "pyproject.toml", "setup.py"]
 
 
@@ -44,3 +44,4 @@ def test_from_a_git_url_without_cuda_and_with_spaces_in_the_paths(
     assert output.count("tf_unique: compiling the ops") == 1
     assert "GPU: not used. This build has no CUDA code" in output
     assert (site / "tf_unique/py.typed").exists()
+    assert not [file for file in site.rglob("*") if "stand_in" in file.parts[-2:]]

@@ -100,7 +100,7 @@ def test_lack_of_gpu_memory():
 
 def test_a_failure_at_each_allocation_in_turn(tmp_path):
     shim = tmp_path / "failing_allocator.so"
-    source = Path(__file__).with_name("failing_allocator.cc")
+    source = Path(__file__).parent / "support/failing_allocator.cc"
     flags = ["-std=c++17", "-shared", "-fPIC", "-Wno-deprecated-declarations"]
     subprocess.run(["g++", *flags, source, "-o", shim], check=True)
     run_python(

@@ -1,6 +1,7 @@
 """The cache survives races, crashes and damage, and trusts no other user."""
 
 import os
+import shutil
 import signal
 import tempfile
 import time
@@ -10,7 +11,8 @@ import tensorflow as tf
 from processes import finish, run_python, start_python
 
 import tf_unique
-from tf_unique import _builder, _cache, _compiler
+from tf_unique._build import cache as _cache
+from tf_unique._build import core, op_library, tools
 
 IMPORT = """
 import tf_unique
@@ -78,22 +80,6 @@ def test_a_folder_that_others_can_write_is_refused(cache, expose):
         fetch()
 
 
-def test_a_damaged_object_is_compiled_again(tmp_path):
-    source = tmp_path / "answer.cc"
-    source.write_text("int answer = 42;")
-
-    def compile_it():
-        out = tmp_path / "objects"
-        return _compiler.compile_all(tmp_path, [source], out, _compiler.cxx())[0]
-
-    file = compile_it()
-    whole, inode = file.read_bytes(), file.stat().st_ino
-    assert compile_it().stat().st_ino == inode
-    file.write_bytes(whole[:100])
-    assert compile_it().read_bytes() == whole
-    assert file.parent.stat().st_mode & 0o777 == 0o700
-
-
 @as_root
 def test_another_user_loads_what_root_built_ahead_of_time(monkeypatch):
     with tempfile.TemporaryDirectory() as folder:  # Others cannot enter tmp_path.
@@ -129,35 +115,34 @@ def test_a_missing_or_broken_compiler(cache, monkeypatch, compiler, advice):
     monkeypatch.setenv("CXX", compiler)
     monkeypatch.setenv("TF_UNIQUE_CUDA", "0")
     with pytest.raises(ImportError, match=advice):
-        _builder.find_or_build()
+        op_library.find_or_build()
 
 
 @pytest.mark.parametrize("blank", ["", " "])
 def test_a_blank_compiler_means_the_default(monkeypatch, blank):
     monkeypatch.setenv("CXX", blank)
-    assert _compiler.cxx() == ["g++"]
+    assert tools.cxx() == ["g++"]
 
 
 def test_an_upgrade_of_either_package_changes_the_name(monkeypatch, tmp_path):
-    names = {_builder.library_name()}
+    names = {op_library.library_name()}
     monkeypatch.setattr(tf.version, "GIT_VERSION", "another build")
-    names.add(_builder.library_name())
-    source, header = tmp_path / "op.cc", _builder._ROOT / "kernels/core/keys.h"
-    monkeypatch.setattr(_compiler, "op_sources", lambda root: [source])
-    for text in ("", '#include "kernels/core/keys.h"'):
-        source.write_text(text)
-        names.add(_builder.library_name())
-    assert header in _compiler.with_headers(_builder._ROOT, [source])
-    monkeypatch.setattr(_compiler, "archives", lambda folder: [source])
-    names.add(_builder.library_name())
+    names.add(op_library.library_name())
+    root = tmp_path / "package"
+    shutil.copytree(op_library._ROOT / "kernels", root / "kernels")
+    monkeypatch.setattr(op_library, "_ROOT", root)
+    monkeypatch.setattr(op_library, "_IN_WHEEL", root)
+    for file in ("kernels/ops/kernel.cc", "kernels/core/keys.h", core.ARCHIVE):
+        (root / file).write_text("changed")
+        names.add(op_library.library_name())
     assert len(names) == 5
 
 
 def test_unsupported_versions():
     with pytest.raises(ImportError, match=r"2\.16 to 2\.22, and this is 2\.9\.1"):
-        _builder.check_version("2.9.1")
+        op_library.check_version("2.9.1")
     with pytest.warns(UserWarning, match=r"this is 2\.23\.0-rc0"):
-        _builder.check_version("2.23.0-rc0")
+        op_library.check_version("2.23.0-rc0")
 
 
 @pytest.mark.slow

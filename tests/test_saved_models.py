@@ -16,6 +16,7 @@ ALL_OPS = [
     "TfUnique>UniquePerRow",
     "TfUnique>UniqueV2",
 ]
+SUPPORT = os.path.join(os.path.dirname(__file__), "support")
 LOAD_AND_CHECK = """
 import sys, tensorflow as tf
 {setup}
@@ -27,9 +28,7 @@ assert ("tf_unique" in sys.modules) == {has_package}
 
 
 def load_elsewhere(folder, setup, has_package=False, succeeds=True):
-    code = LOAD_AND_CHECK.format(
-        setup=setup, tests=os.path.dirname(__file__), has_package=has_package
-    )
+    code = LOAD_AND_CHECK.format(setup=setup, tests=SUPPORT, has_package=has_package)
     return run_python(code, folder, succeeds=succeeds)
 
 

@@ -1,4 +1,8 @@
-"""The unique functions. Each checks its arguments and describes one call."""
+"""The unique functions. Each describes one call, and picks from its outputs.
+
+`**locals()` hands on a function's arguments by name, so it comes before any other
+local variable.
+"""
 
 from __future__ import annotations
 
@@ -7,9 +11,9 @@ from typing import Any, TypeVar
 
 import tensorflow as tf
 
-from tf_unique import _arguments, _kernels, _replicas, _route
-from tf_unique._arguments import Algorithm, Axis, Options, TensorLike
-from tf_unique._call import Call, Keys
+from tf_unique import _arguments, _call, _ops, _replicas, _route
+from tf_unique._arguments import Algorithm, Axis, TensorLike
+from tf_unique._call import COUNT, IDX, Scope, Wants
 from tf_unique._results import Unique, UniqueAll, UniquePerRow, UniqueWithCounts
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -19,11 +23,6 @@ def _without_autograph(function: _Function) -> _Function:
     """Like `do_not_convert`, but adds no wrapper to slow small eager calls."""
     function.autograph_info__ = None  # type: ignore[attr-defined]
     return function
-
-
-def _call_on_axis(x: tf.Tensor, axis: Axis, options: Options, **wants: Any) -> Call:
-    keys = Keys.ELEMENTS if axis is None else Keys.SLICES
-    return Call(keys, x, options, _arguments.axis(axis), **wants)
 
 
 @_without_autograph
@@ -64,13 +63,11 @@ def unique(
       tf.errors.InvalidArgumentError: For a wrong rank or axis. While tracing,
         this is a `ValueError`.
     """
-    x = _arguments.keys(x)
-    options = _arguments.options(
-        x, out_idx, sorted, equal_nan, size, fill_value, algorithm
-    )
-    if options is _arguments.DEFAULTS and _route.is_eager_on_kernels():
-        return _kernels.run_with_defaults(x, name)
-    outputs = _route.run(Call(Keys.VECTOR, x, options), name)
+    if _route.is_eager_on_kernels() and _arguments.are_defaults(
+        out_idx, sorted, equal_nan, size, fill_value, algorithm
+    ):
+        return _ops.run_with_defaults(_arguments.keys(x), name)
+    outputs = _route.run(_call.on_vector(IDX, **locals()))
     return Unique(outputs.y, outputs.idx)
 
 
@@ -91,11 +88,7 @@ def unique_with_counts(
     >>> tf_unique.unique_with_counts([7, 5, 7], size=3).count.numpy().tolist()
     [2, 1, 0]
     """
-    x = _arguments.keys(x)
-    options = _arguments.options(
-        x, out_idx, sorted, equal_nan, size, fill_value, algorithm
-    )
-    outputs = _route.run(Call(Keys.VECTOR, x, options, with_count=True), name)
+    outputs = _route.run(_call.on_vector(COUNT, **locals()))
     return UniqueWithCounts(outputs.y, outputs.idx, outputs.count)
 
 
@@ -128,11 +121,7 @@ def unique_v2(
       `y`, which is `x` with only the distinct slices, and `idx`, each slice's
       place in it. With `axis=None`, `y` is a vector and `idx` is shaped like `x`.
     """
-    x = _arguments.keys(x)
-    options = _arguments.options(
-        x, out_idx, sorted, equal_nan, size, fill_value, algorithm
-    )
-    outputs = _route.run(_call_on_axis(x, axis, options), name)
+    outputs = _route.run(_call.on_axis(Scope.ALL, IDX, **locals()))
     return Unique(outputs.y, outputs.idx)
 
 
@@ -155,11 +144,7 @@ def unique_with_counts_v2(
     >>> tf_unique.unique_with_counts_v2(edges, axis=0).count.numpy().tolist()
     [2, 1]
     """
-    x = _arguments.keys(x)
-    options = _arguments.options(
-        x, out_idx, sorted, equal_nan, size, fill_value, algorithm
-    )
-    outputs = _route.run(_call_on_axis(x, axis, options, with_count=True), name)
+    outputs = _route.run(_call.on_axis(Scope.ALL, COUNT, **locals()))
     return UniqueWithCounts(outputs.y, outputs.idx, outputs.count)
 
 
@@ -185,12 +170,8 @@ def unique_all(
       `values`; `indices`, the position of each value's first occurrence;
       `inverse_indices`, each key's place in `values`; and `counts`.
     """
-    x = _arguments.keys(x)
-    options = _arguments.options(
-        x, out_idx, sorted, equal_nan, size, fill_value, algorithm
-    )
-    call = _call_on_axis(x, axis, options, with_indices=True, with_count=True)
-    outputs = _route.run(call, name)
+    call = _call.on_axis(Scope.ALL, Wants(indices=True, count=True), **locals())
+    outputs = _route.run(call)
     return UniqueAll(outputs.y, outputs.indices, outputs.idx, outputs.count)
 
 
@@ -211,11 +192,7 @@ def unique_values(
     >>> tf_unique.unique_values([[3, 1], [1, 2]], sorted=True).numpy().tolist()
     [1, 2, 3]
     """
-    x = _arguments.keys(x)
-    options = _arguments.options(
-        x, tf.int32, sorted, equal_nan, size, fill_value, algorithm
-    )
-    return _route.run(_call_on_axis(x, axis, options, with_idx=False), name).y
+    return _route.run(_call.on_axis(Scope.ALL, Wants(idx=False), **locals())).y
 
 
 @_without_autograph
@@ -233,10 +210,7 @@ def unique_consecutive(
     >>> y.numpy().tolist(), count.numpy().tolist()
     ([1, 2, 1], [2, 1, 1])
     """
-    x = _arguments.keys(x)
-    options = _arguments.options(x, out_idx, equal_nan=equal_nan)
-    call = _call_on_axis(x, axis, options, consecutive=True, with_count=True)
-    outputs = _route.run(call, name)
+    outputs = _route.run(_call.on_axis(Scope.NEIGHBOURS, COUNT, **locals()))
     return UniqueWithCounts(outputs.y, outputs.idx, outputs.count)
 
 
@@ -259,12 +233,10 @@ def unique_per_row(
       counts from 0 in each row. Row splits keep the dtype of those of `x`, and
       are int64 for a dense `x`.
     """
-    values, row_splits = _arguments.rows(x)
-    options = _arguments.options(values, out_idx, sorted, equal_nan)
-    call = Call(Keys.ROWS, values, options, row_splits=row_splits, with_count=True)
-    outputs = _route.run(call, name)
+    call = _call.on_rows(**locals())
+    outputs = _route.run(call)
     y = tf.RaggedTensor.from_row_splits(outputs.y, outputs.y_splits, validate=False)
-    idx = outputs.idx if row_splits is None else x.with_values(outputs.idx)
+    idx = outputs.idx if call.row_splits is None else x.with_values(outputs.idx)
     return UniquePerRow(y, idx, y.with_values(outputs.count))
 
 
@@ -292,7 +264,6 @@ def unique_across_replicas(
       `idx` of this replica's keys.
     """
     _route.refuse_in_xla("unique_across_replicas")
-    x = _arguments.keys(x)
-    options = _arguments.options(x, out_idx, sorted, equal_nan)
+    call = _call.on_axis(Scope.ALL, COUNT, **locals())
     with tf.name_scope(name or "unique_across_replicas"):
-        return _replicas.run(_call_on_axis(x, axis, options, with_count=True))
+        return _replicas.run(call._replace(name=None))

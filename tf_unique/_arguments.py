@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import operator
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Union
@@ -77,9 +78,27 @@ def shape_error(message: str) -> Exception:
     return ValueError(message)
 
 
+def are_defaults(
+    out_idx: Any,
+    sorted: Any,
+    equal_nan: Any,
+    size: Any,
+    fill_value: Any,
+    algorithm: Any,
+) -> bool:
+    """Most calls set nothing, and a small one would feel the checks."""
+    return (
+        out_idx is DEFAULTS.out_idx
+        and sorted is equal_nan is False
+        and size is fill_value is None
+        and algorithm is DEFAULTS.algorithm
+    )
+
+
 def options(
     x: tf.Tensor,
-    out_idx: Any,
+    *,
+    out_idx: Any = tf.int32,
     sorted: Any = False,
     equal_nan: Any = False,
     size: Any = None,
@@ -87,13 +106,7 @@ def options(
     algorithm: Any = "auto",
 ) -> Options:
     """Returns the options of a call on `x`."""
-    # Most calls set nothing, and a small one would feel the checks.
-    if (
-        out_idx is DEFAULTS.out_idx
-        and sorted is equal_nan is False
-        and size is fill_value is None
-        and algorithm is DEFAULTS.algorithm
-    ):
+    if are_defaults(out_idx, sorted, equal_nan, size, fill_value, algorithm):
         return DEFAULTS
     if not isinstance(algorithm, str) or algorithm not in ("auto", "hash", "sort"):
         raise ValueError(
@@ -101,13 +114,15 @@ def options(
         )
     if fill_value is not None and size is None:
         raise ValueError(f"fill_value needs size, but is {fill_value!r} without one")
+    if fill_value is not None:
+        fill_value = _fill_value.convert(fill_value, x.dtype)
     return Options(
-        _index_dtype(out_idx),
-        _flag("sorted", sorted),
-        _flag("equal_nan", equal_nan),
-        None if size is None else _size(size),
-        None if fill_value is None else _fill_value.convert(fill_value, x.dtype),
-        algorithm,  # type: ignore[arg-type]
+        out_idx=_index_dtype(out_idx),
+        sorted=_flag("sorted", sorted),
+        equal_nan=_flag("equal_nan", equal_nan),
+        size=None if size is None else _size(size),
+        fill_value=fill_value,
+        algorithm=algorithm,  # type: ignore[arg-type]
     )
 
 
@@ -121,9 +136,9 @@ def axis(value: Any) -> int | tf.Tensor | None:
         if any(isinstance(entry, (*_BOOLS, float)) for entry in entries):
             raise TypeError
         if isinstance(value, (list, tuple)) and not any(map(tf.is_tensor, entries)):
-            tensor = _int64_constant(value)
+            tensor = _host_constant(value)
         elif isinstance(value, (int, np.integer, np.ndarray)):
-            tensor = _int64_constant(np.asarray(value).tolist())
+            tensor = _host_constant(np.asarray(value).tolist())
         else:
             tensor = tf.convert_to_tensor(value)
     except (TypeError, ValueError, OverflowError):
@@ -133,9 +148,12 @@ def axis(value: Any) -> int | tf.Tensor | None:
     return tensor
 
 
-def _int64_constant(integers: Any) -> tf.Tensor:
-    checked = tf.nest.map_structure(operator.index, integers)
-    return tf.constant(np.array(checked, np.int64))
+def _host_constant(integers: Any) -> tf.Tensor:
+    """TensorFlow keeps int32 on the host, where a GPU kernel reads the axis."""
+    wide = np.array(tf.nest.map_structure(operator.index, integers), np.int64)
+    narrow = wide.astype(np.int32)
+    with tf.device("CPU:0") if tf.executing_eagerly() else contextlib.nullcontext():
+        return tf.constant(narrow if np.array_equal(narrow, wide) else wide)
 
 
 def _index_dtype(out_idx: Any) -> tf.DType:

@@ -1,31 +1,74 @@
-"""One checked call, as the kernels and the lowering both take it."""
+"""One checked call, as the ops and the lowering both take it."""
 
 from __future__ import annotations
 
 import enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from tf_unique import _arguments
 from tf_unique._arguments import Options
 
 
-class Keys(enum.Enum):
-    """What the keys of `x` are."""
+class Scope(enum.Enum):
+    """Which equal keys form a group."""
+
+    ALL = enum.auto()
+    NEIGHBOURS = enum.auto()
+    ROWS = enum.auto()
+
+
+class Layout(enum.Enum):
+    """Where in `x` the keys are."""
 
     VECTOR = enum.auto()  # The elements of a vector.
     ELEMENTS = enum.auto()  # The elements of any tensor.
     SLICES = enum.auto()  # The slices along an axis.
-    ROWS = enum.auto()  # The elements of each row, alone.
+
+
+class Wants(NamedTuple):
+    """The outputs to compute besides `y`."""
+
+    idx: bool = True
+    indices: bool = False
+    count: bool = False
+
+
+IDX = Wants()
+COUNT = Wants(count=True)
 
 
 class Call(NamedTuple):
-    keys: Keys
+    scope: Scope
+    layout: Layout
     x: tf.Tensor
     options: Options
-    axis: int | tf.Tensor | None = None  # For Keys.SLICES.
-    row_splits: tf.Tensor | None = None  # For Keys.ROWS, unless x is a matrix.
-    consecutive: bool = False
-    with_idx: bool = True
-    with_indices: bool = False
-    with_count: bool = False
+    wants: Wants = IDX
+    name: str | None = None
+    axis: int | tf.Tensor | None = None  # For Layout.SLICES.
+    row_splits: tf.Tensor | None = None  # For Scope.ROWS, unless x is a matrix.
+
+
+# Each function below takes a public function's arguments, by their names.
+
+
+def on_vector(wants: Wants, x: Any, name: str | None, **options: Any) -> Call:
+    x = _arguments.keys(x)
+    checked = _arguments.options(x, **options)
+    return Call(Scope.ALL, Layout.VECTOR, x, checked, wants, name)
+
+
+def on_axis(
+    scope: Scope, wants: Wants, x: Any, axis: Any, name: str | None, **options: Any
+) -> Call:
+    x = _arguments.keys(x)
+    checked = _arguments.options(x, **options)
+    layout = Layout.ELEMENTS if axis is None else Layout.SLICES
+    return Call(scope, layout, x, checked, wants, name, _arguments.axis(axis))
+
+
+def on_rows(x: Any, name: str | None, **options: Any) -> Call:
+    x, splits = _arguments.rows(x)
+    checked = _arguments.options(x, **options)
+    return Call(Scope.ROWS, Layout.ELEMENTS, x, checked, COUNT, name, row_splits=splits)

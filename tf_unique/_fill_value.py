@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cmath
+import functools
 import operator
 from typing import Any
 
@@ -30,10 +31,19 @@ def convert(value: Any, dtype: tf.DType) -> tf.Tensor:
 
 
 def _constant(scalar: Any, dtype: tf.DType) -> tf.Tensor:
+    if tf.executing_eagerly() and dtype != tf.string:
+        return _eager_constant(scalar.tobytes(), dtype)
     # A graph's constants rewrite the bits of a NaN that is narrower than float64.
     if dtype in _NARROW_DTYPES and np.isnan(scalar):
         return tf.bitcast(scalar.view(f"i{dtype.size}"), dtype)
     return tf.constant(scalar, dtype)
+
+
+@functools.lru_cache(maxsize=64)
+def _eager_constant(bits: bytes, dtype: tf.DType) -> tf.Tensor:
+    """An eager copy to a GPU waits for it, but is kept with the tensor."""
+    with tf.device("CPU:0"):
+        return tf.constant(np.frombuffer(bits, dtype.as_numpy_dtype).reshape(()))
 
 
 def _fit_scalar(value: Any, dtype: tf.DType) -> Any:

@@ -10,15 +10,16 @@ from typing import Any
 import tensorflow as tf
 
 from tf_unique._arguments import INEXACT_DTYPES
+from tf_unique._ops import OPS
 from tf_unique._slices import Slicing
 
 
 def register() -> None:
     """Gives each op its gradient."""
-    tf.RegisterGradient("TfUnique>Unique")(_of_elements)
-    tf.RegisterGradient("TfUnique>UniquePerRow")(_of_elements)
-    tf.RegisterGradient("TfUnique>UniqueV2")(_of_slices)
-    tf.RegisterGradient("TfUnique>UniqueConsecutive")(_of_slices)
+    for op in OPS:
+        tf.RegisterGradient(op.name)(
+            _of_slices if "axis" in op.inputs else _of_elements
+        )
 
 
 def _of_elements(op: tf.Operation, y_gradient: Any, *_: Any) -> list[Any]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import tensorflow as tf
 
-from tf_unique import _kernels, _lowering
-from tf_unique._call import Call, Keys
+from tf_unique import _lowering, _ops
+from tf_unique._call import Call, Scope
 from tf_unique._results import Outputs
 
 # One entry for each open portable(), on any thread.
@@ -61,13 +61,13 @@ def refuse_in_xla(what: str) -> None:
         )
 
 
-def run(call: Call, name: str | None) -> Outputs:
+def run(call: Call) -> Outputs:
     """Carries out `call` by the route that applies here."""
     if not _portable_scopes and not is_in_xla():
-        return _kernels.run(call, name)
-    if call.keys is Keys.ROWS:
+        return _ops.run(call)
+    if call.scope is Scope.ROWS:
         refuse_in_xla("unique_per_row")
     if call.x.dtype == tf.string or call.x.dtype.is_complex:
         refuse_in_xla(f"the unique of x of dtype {call.x.dtype.name}")
-    with tf.name_scope(name or "unique"):
+    with tf.name_scope(call.name or "unique"):
         return _lowering.run(call)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 import sys
 
-from native import ROOT, compiler
+from checkout import ROOT, cuda, tools
 
 try:
     import tensorflow as tf
@@ -15,9 +15,11 @@ except ImportError:
 
 def main() -> None:
     try:
-        nvcc = compiler.find_nvcc()
-        runtime = compiler.cuda_runtime(nvcc) if nvcc else ""
-    except compiler.BuildError as error:
+        nvcc = cuda.find_nvcc()
+        command = cuda.compiler(nvcc, cuda.card_flags(nvcc)).command if nvcc else []
+        runtime = cuda.runtime(nvcc) if nvcc else ""
+        include = cuda.include_folder(nvcc) if nvcc else ""
+    except tools.BuildError as error:
         sys.exit(str(error))
     defines = [
         flag[2:] for flag in tf.sysconfig.get_compile_flags() if flag[:2] == "-D"
@@ -28,8 +30,9 @@ def main() -> None:
         "TF_LIBRARY": f"{tf.sysconfig.get_lib()}/libtensorflow_framework.so.2",
         "TF_DEFINES": " ".join(defines),
         "TF_VERSION": tf.__version__,
-        "NVCC": shlex.join([nvcc, *compiler.nvcc_flags()]) if nvcc else "",
+        "NVCC": shlex.join(map(str, command)),
         "CUDA_RUNTIME": runtime,
+        "CUDA_INCLUDE": include,
     }
     (ROOT / ".configured.bazelrc").write_text(
         "".join(

@@ -30,6 +30,11 @@ struct IntegerCodes {
     return data[offset] ^ sign;
   }
 
+  // The codes of another array of the same type.
+  TFU_HOST_DEVICE IntegerCodes Over(const Bits* other) const {
+    return {other, sign};
+  }
+
   const Bits* data;
   Bits sign;  // The sign bit, or 0 for an unsigned type.
 };
@@ -49,6 +54,10 @@ struct FloatCodes {
     return (kSign + ((magnitude ^ negative) - negative)) | nan;
   }
 
+  TFU_HOST_DEVICE FloatCodes Over(const Bits* other) const {
+    return {other, infinity};
+  }
+
   const Bits* data;
   Bits infinity;
 };
@@ -61,6 +70,10 @@ struct ComplexCodes {
 
   TFU_HOST_DEVICE Code operator[](int64_t offset) const {
     return parts[offset ^ 1] == kNanCode<Bits> ? kNanCode<Bits> : parts[offset];
+  }
+
+  TFU_HOST_DEVICE ComplexCodes Over(const Bits* other) const {
+    return {parts.Over(other)};
   }
 
   FloatCodes<Bits> parts;

@@ -13,7 +13,8 @@ namespace tf_unique {
 inline constexpr uint64_t kMixer = 0xBB67AE8584CAA73B;
 inline constexpr uint64_t kSpreader = 0x3C6EF372FE94F82B;
 
-// Both halves of the 128-bit product, so that high bits reach the low ones.
+// wyhash's folded multiply: the XOR of both halves of the 128-bit product, so
+// that high bits reach the low ones.
 TFU_HOST_DEVICE inline uint64_t FoldedProduct(uint64_t a, uint64_t b) {
 #ifdef __CUDA_ARCH__
   return a * b ^ MultiplyHigh(a, b);

@@ -7,10 +7,18 @@
 
 #ifdef __CUDACC__
 #define TFU_HOST_DEVICE __host__ __device__
-#define TFU_NOINLINE __noinline__
 #else
 #define TFU_HOST_DEVICE
-#define TFU_NOINLINE
+#endif
+
+// On a GPU, an array stays in registers only if its loops are unrolled. A loop
+// with a large body is better left as it is.
+#ifdef __CUDA_ARCH__
+#define TFU_UNROLL _Pragma("unroll")
+#define TFU_NO_UNROLL _Pragma("unroll 1")
+#else
+#define TFU_UNROLL
+#define TFU_NO_UNROLL
 #endif
 
 namespace tf_unique {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/runtime/parallel.h"
 
 namespace tf_unique::cpu {
 
@@ -58,14 +58,14 @@ Groups Marks::ToGroups(const Context& context, int64_t skipped) const {
   return groups;
 }
 
-void Marks::NumberRuns(const Context& context, int32_t* ids) const {
-  ForEachRange(context, keys_, [this, ids](int64_t begin, int64_t end) {
+void Marks::NumberRuns(const Context& context, int32_t* idx) const {
+  ForEachRange(context, keys_, [this, idx](int64_t begin, int64_t end) {
     for (int64_t start = begin; start < end; start += kCellKeys) {
       const uint32_t bits = cell(start).bits;
       const int32_t previous = cell(start).before - 1;
       const uint32_t count = std::min<int64_t>(end - start, kCellKeys);
       for (uint32_t j = 0; j < count; ++j) {
-        ids[start + j] = previous + CountBits(bits << (kCellKeys - 1 - j));
+        idx[start + j] = previous + CountBits(bits << (kCellKeys - 1 - j));
       }
     }
   });
@@ -85,9 +85,9 @@ Groups NumberLeaders(const Context& context, int64_t keys, int32_t* leaders) {
   return marks.ToGroups(context);
 }
 
-Groups GroupRuns(const Context& context, Marks& starts, int32_t* ids) {
+Groups GroupRuns(const Context& context, Marks& starts, int32_t* idx) {
   starts.Count(context);
-  if (ids != nullptr) starts.NumberRuns(context, ids);
+  if (idx != nullptr) starts.NumberRuns(context, idx);
   return starts.ToGroups(context);
 }
 

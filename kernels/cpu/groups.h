@@ -1,21 +1,23 @@
-// What every path finds, and how marks on first occurrences become group ids.
+// What every path returns: groups whose ids go by first occurrence. That leaves
+// one right answer, so no path, seed or thread count can change a result.
 //
-// The leader of a key is the first position that holds an equal key. With the
-// leaders marked in a bitmap, a key's id is the number of marks before its
-// leader. So no path, seed or thread count can change a result.
+// A path on one thread hands out ids as it meets new words. One on many threads
+// marks the leaders, which are the first keys of their groups, in a bitmap. A
+// key's id is then the number of marks before its leader.
 
 #ifndef KERNELS_CPU_GROUPS_H_
 #define KERNELS_CPU_GROUPS_H_
 
+#include <cassert>
 #include <cstdint>
 
 #include "kernels/core/memory.h"
-#include "kernels/cpu/bits.h"
-#include "kernels/cpu/context.h"
+#include "kernels/cpu/runtime/bits.h"
+#include "kernels/cpu/runtime/context.h"
 
 namespace tf_unique::cpu {
 
-// A path also writes each key's group to an array `ids`, unless that is null.
+// A path also writes each key's group to an array `idx`, unless that is null.
 struct Groups {
   int64_t count = 0;
   Buffer<int32_t> first;  // The position of each group's first key.
@@ -24,7 +26,7 @@ struct Groups {
 // One bit for each key, with a running count.
 class Marks {
  public:
-  static constexpr int kCellKeys = kMaskBits;
+  static_assert(kCellKeys == kMaskBits);
 
   // Starts with no marks.
   Marks(const Context& context, int64_t keys);
@@ -35,6 +37,7 @@ class Marks {
   // Adds the marks `is_marked(j)` at `begin + j`. `begin` starts a cell.
   template <typename IsMarked>
   void SetRange(int64_t begin, int64_t count, const IsMarked& is_marked) const {
+    assert(begin % kCellKeys == 0 && begin + count <= keys_);
     for (int64_t start = 0; start < count; start += kCellKeys) {
       SetCell(begin + start, MaskWhere(start, count, is_marked));
     }
@@ -50,6 +53,7 @@ class Marks {
   // cell, and `end` starts one or ends the keys.
   template <typename Visit>
   void ForEach(int64_t begin, int64_t end, const Visit& visit) const {
+    assert(begin % kCellKeys == 0 && (end % kCellKeys == 0 || end == keys_));
     for (int64_t start = begin; start < end; start += kCellKeys) {
       ForEachBit(CellAt(start), start, visit);
     }
@@ -68,7 +72,7 @@ class Marks {
   Groups ToGroups(const Context& context, int64_t skipped = 0) const;
 
   // Gives each key the id of the last mark at or before it.
-  void NumberRuns(const Context& context, int32_t* ids) const;
+  void NumberRuns(const Context& context, int32_t* idx) const;
 
  private:
   // Side by side, so that a rank costs one cache miss.
@@ -78,7 +82,10 @@ class Marks {
   };
 
   static uint32_t Bit(uint64_t i) { return uint32_t{1} << (i % kCellKeys); }
-  Cell& cell(uint64_t i) const { return cells_[i / kCellKeys]; }
+  Cell& cell(uint64_t i) const {
+    assert(i <= static_cast<uint64_t>(keys_));
+    return cells_[i / kCellKeys];
+  }
 
   int64_t keys_;
   Buffer<Cell> cells_;
@@ -88,7 +95,7 @@ class Marks {
 Groups NumberLeaders(const Context& context, int64_t keys, int32_t* leaders);
 
 // The groups of neighbouring keys whose first positions are `starts`.
-Groups GroupRuns(const Context& context, Marks& starts, int32_t* ids);
+Groups GroupRuns(const Context& context, Marks& starts, int32_t* idx);
 
 }  // namespace tf_unique::cpu
 

@@ -1,12 +1,15 @@
-// Every threshold of the CPU paths. Tests shrink them, so that small inputs
-// reach each path.
+// The thresholds that choose between the CPU's paths. Tests shrink them, so
+// that small inputs reach each path. A constant that shapes only one loop, such
+// as a batch size, stands beside that loop.
 
 #ifndef KERNELS_CPU_TUNING_H_
 #define KERNELS_CPU_TUNING_H_
 
+#include <cassert>
 #include <cstdint>
 
 #include "kernels/core/hash.h"
+#include "kernels/core/path_log.h"
 
 namespace tf_unique::cpu {
 
@@ -16,13 +19,45 @@ inline constexpr int kBlockKeys = 512;
 // Loops over scattered keys prefetch this many keys ahead.
 inline constexpr int kLookAhead = 8;
 
+// Tasks and tiles start at multiples of this, so that no two share a cell of
+// Marks.
+inline constexpr int kCellKeys = 32;
+
+// A key's offset in its tile takes 16 bits.
+inline constexpr int64_t kMaxTileKeys = 1 << 16;
+
+// The native tests fail unless each of these runs.
+enum class Path {
+  kMeasuredRange,
+  kNewSeed,
+  kNeighbours,
+  kWideNeighbours,
+  kInputInOrder,
+  kLoneLookup,
+  kSharedLookup,
+  kSingleTable,
+  kPrefixTable,
+  kPrefixTableAndPartitions,
+  kPartitions,
+  kSorting,
+  kPairwiseRow,
+  kTableRow,
+  kSharedRow,
+  kSharedRadixPass,
+  kPlainPass,
+  kAlphabetPass,
+  kPivotPass,
+  kSharedCounts,
+  kCount
+};
+
 struct Tuning {
   // Waking a thread costs as much as a pass over about this many keys, so
   // smaller jobs stay on the calling thread.
   int64_t min_parallel_keys = 1 << 15;
 
   // The keys in one task: enough to hide the hand-over, and few enough to
-  // balance the threads. A multiple of 32.
+  // balance the threads.
   int64_t task_keys = 1 << 13;
 
   // Below this, looking for order or a small range costs more than it saves.
@@ -53,8 +88,8 @@ struct Tuning {
   double min_prefix_hit_rate = 0.25;
 
   // The keys that one thread sorts into partitions at a time. Longer tiles
-  // leave longer pieces to stream. A multiple of 32, and at most 1 << 16.
-  int64_t max_tile_keys = 1 << 16;
+  // leave longer pieces to stream.
+  int64_t max_tile_keys = kMaxTileKeys;
 
   // A partition's table fits the L2 cache with this many keys. More partitions
   // than the limit would leave each tile with pieces too short to stream.
@@ -62,13 +97,12 @@ struct Tuning {
   int max_partition_bits = 10;
 
   // Rows this short compare all pairs, which is cheaper than clearing a table.
-  // At most kBlockKeys.
   int64_t max_pairwise_keys = 12;
 
   // Insertion beats another radix pass up to this many entries.
   int64_t max_insertion_sort_keys = 24;
 
-  // Fewer slices are parted sooner by a pivot than their alphabet is sampled.
+  // Below this many slices, skip alphabet sampling and compare with a pivot.
   int64_t min_sampled_keys = 6;
 
   // Early groups are the likeliest to be hot, so each thread counts this many
@@ -82,6 +116,18 @@ struct Tuning {
 
   // Tests keep few bits of the first hash of strings and wide slices.
   uint64_t first_key_hash_mask = UINT64_MAX;
+
+  PathLog<Path> paths;
+
+  void AssertValid() const {
+    assert(task_keys > 0 && task_keys % kCellKeys == 0);
+    assert(max_tile_keys > 0 && max_tile_keys % kCellKeys == 0);
+    assert(max_tile_keys <= kMaxTileKeys);
+    assert(max_pairwise_keys <= kBlockKeys);
+    assert(max_partition_bits >= 1 && max_partition_bits <= 32);
+    assert(min_prefix_keys >= 1 && min_prefix_keys <= max_prefix_keys);
+    assert(keys_per_prefix_key >= 1 && min_parallel_keys >= 1);
+  }
 };
 
 }  // namespace tf_unique::cpu

@@ -4,7 +4,7 @@
 #define KERNELS_CPU_UNIQUE_H_
 
 #include "kernels/core/request.h"
-#include "kernels/cpu/context.h"
+#include "kernels/cpu/runtime/context.h"
 
 namespace tf_unique::cpu {
 

@@ -1,5 +1,6 @@
-// A bitmap of first occurrences, with a running count. A key's id is the number
-// of marks before its leader, so no path or thread order can change a result.
+// A bit for each key, with a running count. With the leaders marked, a key's id
+// is the number of marks before its leader, so no path or thread order can
+// change a result.
 
 #ifndef KERNELS_GPU_MARKS_H_
 #define KERNELS_GPU_MARKS_H_
@@ -8,6 +9,7 @@
 
 #include "kernels/core/memory.h"
 #include "kernels/core/portability.h"
+#include "kernels/gpu/runtime/atomics.h"
 
 namespace tf_unique::gpu {
 
@@ -17,41 +19,104 @@ struct alignas(8) MarkCell {
   int32_t before;
 };
 
+// A view, which steps capture.
 struct Marks {
-  const MarkCell* cells;
-  const int32_t* total;
+  MarkCell* cells = nullptr;
+  int64_t cell_count = 0;  // The last cell is empty, and so counts all marks.
 
-  // The number of marks before position i, which may be the end of the keys.
-  TFU_HOST_DEVICE int32_t Rank(uint64_t i) const {
+  TFU_HOST_DEVICE bool Has(uint32_t i) const {
+    return Peek(&cells[i / 32].bits) & Bit(i);
+  }
+  TFU_HOST_DEVICE void Set(uint32_t i) const {
+    if (!Has(i)) AtomicOr(&cells[i / 32].bits, Bit(i));
+  }
+  TFU_HOST_DEVICE void Flip(uint32_t i) const {
+    AtomicXor(&cells[i / 32].bits, Bit(i));
+  }
+
+  // These two need MarkArray::Count(). Rank() is the number of marks before
+  // position i, which may be the end of the keys.
+  TFU_HOST_DEVICE int32_t Rank(uint32_t i) const {
     const MarkCell cell = cells[i / 32];
-    return cell.before + PopCount(cell.bits & ((uint32_t{1} << i % 32) - 1));
+    return cell.before + PopCount(cell.bits & (Bit(i) - 1));
   }
-  TFU_HOST_DEVICE bool Has(uint64_t i) const {
-    return cells[i / 32].bits >> i % 32 & 1;
+  TFU_HOST_DEVICE int32_t* total() const {
+    return &cells[cell_count - 1].before;
   }
+
+  TFU_HOST_DEVICE static uint32_t Bit(uint32_t i) { return 1u << i % 32; }
 };
 
-// `storage` receives the array that the marks lie in.
-template <typename Backend, typename IsMarked>
-Marks MarkWhere(const Backend& backend, int64_t keys, IsMarked is_marked,
-                Buffer<MarkCell>& storage) {
-  // The last cell is empty, and so counts all the marks.
-  const int64_t count = DivideUp(keys, 32) + 1;
-  storage = Buffer<MarkCell>(backend.memory, count);
-  MarkCell* cells = storage.data();
-  backend.Ballot(
-      count,
-      [=] TFU_HOST_DEVICE(int64_t i) { return i < keys && is_marked(i); },
-      [=] TFU_HOST_DEVICE(int64_t i, uint32_t bits) { cells[i].bits = bits; });
-  backend.Scan(
-      count,
-      [=] TFU_HOST_DEVICE(int64_t i) -> int32_t {
-        return i == 0 ? 0 : PopCount(cells[i - 1].bits);
-      },
-      [] TFU_HOST_DEVICE(int32_t a, int32_t b) { return a + b; },
-      [=] TFU_HOST_DEVICE(int64_t i, int32_t sum) { cells[i].before = sum; });
-  return {cells, &cells[count - 1].before};
-}
+// Owns the memory of marks, which start with any values.
+class MarkArray {
+ public:
+  MarkArray() = default;
+  MarkArray(Memory& memory, int64_t keys)
+      : keys_(keys), cells_(memory, cell_count()) {}
+
+  Marks view() const { return {cells_.data(), cell_count()}; }
+
+  template <typename Backend>
+  void Clear(const Backend& backend) const {
+    backend.Fill(cells_.data(), 0, cell_count() * sizeof(MarkCell));
+  }
+
+  // Overwrites every mark.
+  template <typename Backend, typename Test>
+  void SetWhere(const Backend& backend, Test test) const {
+    MarkCell* cells = cells_.data();
+    const int64_t keys = keys_;
+    backend.Ballot(
+        cell_count(),
+        [=] TFU_HOST_DEVICE(int64_t i) { return i < keys && test(i); },
+        [=] TFU_HOST_DEVICE(int64_t i, uint32_t bits) {
+          cells[i].bits = bits;
+        });
+  }
+
+  // `test` may flip other marks meanwhile.
+  template <typename Backend, typename Test>
+  void FlipWhere(const Backend& backend, Test test) const {
+    MarkCell* cells = cells_.data();
+    const int64_t keys = keys_;
+    backend.Ballot(
+        cell_count(),
+        [=] TFU_HOST_DEVICE(int64_t i) { return i < keys && test(i); },
+        [=] TFU_HOST_DEVICE(int64_t i, uint32_t bits) {
+          if (bits != 0) AtomicXor(&cells[i].bits, bits);
+        });
+  }
+
+  template <typename Backend>
+  void Count(const Backend& backend) const {
+    MarkCell* cells = cells_.data();
+    backend.Scan(
+        cell_count(),
+        [=] TFU_HOST_DEVICE(int64_t i) -> int32_t {
+          return i == 0 ? 0 : PopCount(cells[i - 1].bits);
+        },
+        [] TFU_HOST_DEVICE(int32_t a, int32_t b) { return a + b; },
+        [=] TFU_HOST_DEVICE(int64_t i) { return &cells[i].before; });
+  }
+
+  // Calls `step(i)` for each mark. A thread takes a whole cell, which suits
+  // marks that are rare.
+  template <typename Backend, typename Step>
+  void ForEach(const Backend& backend, Step step) const {
+    const MarkCell* cells = cells_.data();
+    backend.ForEach(cell_count(), [=] TFU_HOST_DEVICE(int64_t cell) {
+      for (uint32_t bits = cells[cell].bits; bits != 0; bits &= bits - 1) {
+        step(32 * cell + PopCount(~bits & (bits - 1)));
+      }
+    });
+  }
+
+ private:
+  int64_t cell_count() const { return DivideUp(keys_, 32) + 1; }
+
+  int64_t keys_ = 0;
+  Buffer<MarkCell> cells_;
+};
 
 }  // namespace tf_unique::gpu
 

@@ -11,7 +11,9 @@ void Unique(const Request&, const Context&) {
 }
 
 std::string WhyUnavailable() {
-  return "This build has no CUDA code. Install again with nvcc on the PATH.";
+  return "This build has no CUDA code. Install tf_unique again with nvcc 12.4 "
+         "or later on the PATH, of a major version that the driver knows. "
+         "conda-forge has it as cuda-nvcc.";
 }
 
 }  // namespace tf_unique::gpu

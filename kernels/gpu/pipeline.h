@@ -1,9 +1,10 @@
-// One call from start to end, over any backend (see cuda_backend.cuh).
+// One call from start to end, over any backend (runtime/cuda_backend.cuh).
 //
-//   keys -> words -> leaders -> marks -> ids and first positions -> outputs
+//   keys -(words)-> words -(paths)-> leaders -> groups -(sort, outputs)-> y,
+//   ...
 //
 // Each step is a host-and-device function of one index, so the same code runs
-// on a GPU and, in tests, on host threads.
+// on a GPU and, under the sanitizers, on host threads.
 
 #ifndef KERNELS_GPU_PIPELINE_H_
 #define KERNELS_GPU_PIPELINE_H_
@@ -12,158 +13,120 @@
 #include <cstdint>
 
 #include "kernels/core/request.h"
-#include "kernels/gpu/marks.h"
-#include "kernels/gpu/outputs.h"
-#include "kernels/gpu/sort_path.h"
-#include "kernels/gpu/table_paths.h"
+#include "kernels/gpu/outputs/indices.h"
+#include "kernels/gpu/outputs/y.h"
+#include "kernels/gpu/paths/neighbour_path.h"
+#include "kernels/gpu/paths/sort_path.h"
+#include "kernels/gpu/paths/table_paths.h"
+#include "kernels/gpu/sort/ordering.h"
 
 namespace tf_unique::gpu {
 
-// `storage` receives the device's copy of the row splits.
 template <typename Backend>
-KeyView ViewKeys(const Backend& backend, const Request& request,
-                 Buffer<char>& storage) {
-  KeyView view{request.keys, request.rows};
-  Rows& rows = view.rows;
-  if (rows.splits != nullptr) {
-    const size_t bytes = (rows.count + 1) * (rows.splits_are_int64 ? 8 : 4);
-    storage = Buffer<char>(backend.memory, bytes);
-    backend.Upload(storage.data(), rows.splits, bytes);
-    rows.splits = storage.data();
-  }
-  return view;
-}
+class Pipeline {
+ public:
+  Pipeline(const Backend& backend, const Request& request)
+      : backend_(backend),
+        request_(request),
+        keys_(request.keys.count),
+        by_runs_(request.scope == Scope::kNeighbours),
+        idx_(request.idx) {}
 
-// The tables have not been timed on a GPU, so only "hash" chooses them.
-template <typename Backend>
-void FindLeaders(const Backend& backend, const KeyView& view,
-                 const Words& words, Algorithm algorithm, int32_t* leaders) {
-  const uint64_t max_direct_slots =
-      std::max(backend.tuning.free_direct_slots,
-               backend.tuning.max_direct_slots_per_key * words.count());
-  if (algorithm != Algorithm::kHash) {
-    FindLeadersBySorting(backend, words, leaders);
-  } else if (words.max_word < max_direct_slots) {
-    FindLeadersByLookup(backend, words, leaders);
-  } else {
-    FindLeadersByHashing(backend, words, leaders);
-  }
-  if (!words.are_exact) RepairCollisions(backend, view, words, leaders);
-}
+  void Run() {
+    backend_.tuning.AssertValid();
+    // With a size, a refusal comes before any work.
+    Results results;
+    if (request_.has_size()) results = request_.allocate_results(request_.size);
 
-// A marked key leads itself, whatever `leaders` says. That is how a NaN leaves
-// the group that its word put it in.
-template <typename Backend>
-Marks MarkLeaders(const Backend& backend, KeyView view, const Words& words,
-                  const int32_t* leaders, Buffer<MarkCell>& storage) {
-  const bool parts_nans = words.are_exact && view.keys.nan_is_distinct();
-  return MarkWhere(
-      backend, view.keys.count,
-      [=] TFU_HOST_DEVICE(int64_t i) {
-        return leaders[i] == i || (parts_nans && view.Differ(i, i));
-      },
-      storage);
-}
+    MarkArray row_starts;
+    view_ = {request_.keys, Chunks(request_.keys),
+             NumberRows(backend_, request_, row_starts)};
+    Leaders leaders = FindLeaders();
+    leaders.marks.Count(backend_);
+    const Marks marks = leaders.marks.view();
 
-template <typename Backend>
-Marks MarkChanges(const Backend& backend, KeyView view,
-                  Buffer<MarkCell>& storage) {
-  Buffer<uint32_t> buffer;
-  if (view.keys.count > 0 && Lanes(backend.tuning, view.keys).per_key > 1) {
-    buffer = CompareKeys(backend, view, [] TFU_HOST_DEVICE(int64_t i) {
-      return i == 0 ? 0 : i - 1;
-    });
-  }
-  const uint32_t* verdicts = buffer.data();
-  return MarkWhere(
-      backend, view.keys.count,
-      [=] TFU_HOST_DEVICE(int64_t i) {
-        if (i == 0) return true;
-        return verdicts ? verdicts[i] == kDiffers : view.Differ(i, i - 1);
-      },
-      storage);
-}
+    const int64_t capacity = BoundGroups(marks);
+    const Buffer<int32_t> first(backend_.memory, capacity);
+    Groups groups{capacity, marks.total(), first.data(), nullptr};
+    NumberGroups(backend_, keys_, leaders, groups, idx_);
+    leaders.slots = {};
+    if (idx_.data != own_links_.data()) own_links_ = {};
 
-// Writes each group's first position, and each key's id unless `ids` is null.
-// With no `leaders`, a key belongs to the last mark. The two may be one array.
-template <typename Backend>
-void NumberGroups(const Backend& backend, int64_t keys, Marks marks,
-                  const int32_t* leaders, int32_t* first, int32_t* ids) {
-  backend.ForEach(keys, [=] TFU_HOST_DEVICE(int64_t i) {
-    const bool leads = marks.Has(i);
-    if (!leads && ids == nullptr) return;
-    const int32_t id = leads || leaders == nullptr ? marks.Rank(i) - !leads
-                                                   : marks.Rank(leaders[i]);
-    if (leads) first[id] = i;
-    if (ids != nullptr) ids[i] = id;
-  });
-}
+    Buffer<int32_t> order;
+    if (request_.sorted && capacity > 1) {
+      order = SortGroups(backend_, view_, words_, groups);
+      groups.order = order.data();
+      if (idx_.data != nullptr) Renumber(backend_, groups, keys_, idx_);
+    }
 
-template <typename Backend>
-void WriteResults(const Backend& backend, const Request& request,
-                  const Groups& groups, const int32_t* ids, int64_t length,
-                  const Results& results) {
-  const Keys& keys = request.keys;
-  WriteValues(backend, keys, groups, request.fill, length, results.values);
-  if (results.first.data) WriteFirst(backend, groups, length, results.first);
-  if (results.counts.data == nullptr) return;
-  if (request.scope == Scope::kNeighbours) {
-    WriteRunLengths(backend, groups, keys.count, results.counts);
-  } else {
-    WriteCounts(backend, groups, ids, keys.count, length, results.counts);
-  }
-}
-
-template <typename Backend>
-void RunPipeline(const Backend& backend, const Request& request) {
-  const int64_t count = request.keys.count;
-  const bool may_wait = request.size < 0;
-  // With a size, a refusal comes before any work.
-  Results results;
-  if (!may_wait) results = request.allocate_results(request.size);
-
-  Buffer<char> splits_storage;
-  const KeyView view = ViewKeys(backend, request, splits_storage);
-  // Leaders, and later ids.
-  const Buffer<int32_t> own_ids(backend.memory,
-                                request.inverse.AsIds() ? 0 : count);
-  int32_t* ids = own_ids.data() ? own_ids.data() : request.inverse.AsIds();
-
-  const bool by_runs = request.scope == Scope::kNeighbours || count == 0;
-  Buffer<uint64_t> words_storage;
-  Words words;
-  if (!by_runs) {
-    words = MakeWords(backend, view, may_wait, words_storage);
-    FindLeaders(backend, view, words, request.algorithm, ids);
-  }
-  Buffer<MarkCell> marks_storage;
-  const Marks marks =
-      by_runs ? MarkChanges(backend, view, marks_storage)
-              : MarkLeaders(backend, view, words, ids, marks_storage);
-
-  const int64_t capacity = may_wait ? backend.Download(marks.total) : count;
-  const Buffer<int32_t> first(backend.memory, capacity);
-  NumberGroups(backend, count, marks, by_runs ? nullptr : ids, first.data(),
-               request.needs_ids() ? ids : nullptr);
-  Groups groups{capacity, marks.total, first.data(), nullptr};
-  Buffer<int32_t> order;
-  if (request.sorted && capacity > 1) {
-    order = SortGroups(backend, view, words, groups);
-    groups.order = order.data();
+    const int64_t length = request_.has_size() ? request_.size : capacity;
+    if (!request_.has_size()) results = request_.allocate_results(length);
+    WriteY(backend_, request_.keys, groups, request_.fill, length, results.y);
+    WriteIndicesAndCount(backend_, groups, keys_, by_runs_, idx_, length,
+                         results);
+    if (request_.scope == Scope::kRows) {
+      WriteRowOutputs(backend_, request_, view_.rows, marks);
+    }
   }
 
-  if (may_wait) results = request.allocate_results(capacity);
-  WriteResults(backend, request, groups, ids,
-               may_wait ? capacity : request.size, results);
-  if (request.scope == Scope::kRows) {
-    WriteResultSplits(backend, view.rows, marks, request.result_splits);
+ private:
+  Leaders FindLeaders() {
+    if (by_runs_ || keys_ == 0) return {MarkRuns(backend_, view_), {}, {}};
+    const bool sorts = request_.algorithm == Algorithm::kSort;
+    const uint64_t direct_slots = MaxDirectSlots(backend_.tuning, keys_);
+    const int wanted_bits =
+        sorts ? backend_.tuning.max_sorted_bits : BitWidth(direct_slots);
+    words_ = MakeWords(backend_, view_, /*may_wait=*/!request_.has_size(),
+                       wanted_bits, words_storage_);
+    Leaders leaders{MarkArray(backend_.memory, keys_), {}, {}};
+    if (idx_.data || request_.wants_count || sorts || !words_.are_exact) {
+      leaders.links.of_key = PlaceLinks();
+    }
+    if (sorts) {
+      FindLeadersBySorting(backend_, view_, words_, leaders);
+    } else if (words_.max_word < direct_slots) {
+      FindLeadersByLookup(backend_, view_, words_, leaders);
+    } else {
+      FindLeadersByHashing(backend_, view_, words_, leaders);
+    }
+    return leaders;
   }
-  const bool ids_are_inverse =
-      ids == request.inverse.data && !groups.order && !view.has_rows();
-  if (request.inverse.data != nullptr && !ids_are_inverse) {
-    WriteInverse(backend, view, marks, groups, ids, request.inverse);
+
+  // Links and ids share one array where they can.
+  uint32_t* PlaceLinks() {
+    if (int32_t* output = idx_.AsInt32()) {
+      return reinterpret_cast<uint32_t*>(output);
+    }
+    own_links_ = Buffer<uint32_t>(backend_.memory, keys_);
+    if (idx_.data == nullptr && request_.wants_count)
+      idx_ = {own_links_.data()};
+    return own_links_.data();
   }
-}
+
+  // The number of groups, which costs a wait. With a size, a bound on the
+  // number that matter.
+  int64_t BoundGroups(const Marks& leaders) const {
+    if (request_.has_size()) {
+      return request_.sorted ? keys_ : std::min(keys_, request_.size);
+    }
+    const Ranges& rows = request_.rows;
+    if (rows.splits) FlagWrongSplits(backend_, rows, keys_, leaders.total());
+    int32_t count;
+    backend_.Download(&count, leaders.total(), sizeof(count));
+    if (count < 0) RefuseSplits(backend_, rows, keys_);
+    return count;
+  }
+
+  const Backend& backend_;
+  const Request& request_;
+  const int64_t keys_;
+  const bool by_runs_;
+  IndexArray idx_;  // The output, scratch, or null if nothing needs it.
+  KeyView view_;
+  Words words_;
+  Buffer<uint64_t> words_storage_;
+  Buffer<uint32_t> own_links_;
+};
 
 }  // namespace tf_unique::gpu
 

@@ -1,14 +1,39 @@
-// Every threshold of the GPU paths. Tests shrink them, so that small inputs
-// reach each path. They are estimates, which no GPU has timed.
+// The thresholds that choose between the GPU's paths. Tests shrink them, so
+// that small inputs reach each path. They are estimates, which no GPU has
+// timed.
 
 #ifndef KERNELS_GPU_TUNING_H_
 #define KERNELS_GPU_TUNING_H_
 
+#include <cassert>
 #include <cstdint>
 
 #include "kernels/core/hash.h"
+#include "kernels/core/path_log.h"
 
 namespace tf_unique::gpu {
+
+// The most counters that a block keeps in shared memory.
+inline constexpr int kMaxBlockCounters = 1 << 12;
+
+// The native tests fail unless each of these runs.
+enum class Path {
+  kMeasuredRange,
+  kPackedKeys,
+  kHashedKeys,
+  kAlignedChunks,
+  kSharedKeys,
+  kNeighbours,
+  kLookup,
+  kHashing,
+  kFrontTable,
+  kSortedWords,
+  kSortedDigests,
+  kOrderByWord,
+  kOrderByThread,
+  kOrderByWarp,
+  kCount
+};
 
 struct Tuning {
   // Measuring the range costs a pass and a wait for the host. From this many
@@ -25,18 +50,35 @@ struct Tuning {
   int64_t front_slots = 1 << 20;
   int front_probes = 4;
 
-  // Few wide slices are split among more threads, until there are this many.
-  int64_t min_slice_threads = 1 << 18;
+  // Sort-scan sorts at most this many bits. Longer words are hashed to fit.
+  int max_sorted_bits = 32;
 
-  // Early groups are the likeliest to be hot, so this many have several
-  // counters each, which threads share out.
-  int64_t replicated_counts = 1 << 11;
-  int count_replicas = 128;
+  // Threads share a wide key while each has this many chunks to read, and few
+  // keys are shared further, until there are this many threads in all.
+  int64_t min_lane_chunks = 4;
+  int64_t min_key_threads = 1 << 18;
+
+  // sorted=True compares keys of more chunks than this with a whole warp.
+  int64_t max_chunks_compared_alone = 32;
+
+  // A block counts up to this many keys in shared memory, and then makes one
+  // global addition for each group. Small inputs use shorter tiles.
+  int max_count_tile_keys = 1 << 14;
+  int block_counters = kMaxBlockCounters;
 
   WordHash hash;
 
   // Tests keep few bits of the hashes of wide keys.
   uint64_t key_hash_mask = UINT64_MAX;
+
+  PathLog<Path> paths;
+
+  void AssertValid() const {
+    assert(front_slots >= 0 && front_slots <= 1 << 28);
+    assert(max_sorted_bits >= 1 && max_sorted_bits <= 32);
+    assert(min_lane_chunks >= 1 && max_count_tile_keys >= 1);
+    assert(block_counters >= 1 && block_counters <= kMaxBlockCounters);
+  }
 };
 
 }  // namespace tf_unique::gpu

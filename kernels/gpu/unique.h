@@ -26,7 +26,8 @@ struct Context {
 // lack of memory, and std::runtime_error for any other CUDA error.
 void Unique(const Request& request, const Context& context);
 
-// Empty if Unique() can run on every visible card. If not, a sentence on why.
+// Empty if Unique() can run on every visible card. If not, why. It does not
+// start CUDA.
 std::string WhyUnavailable();
 
 }  // namespace tf_unique::gpu

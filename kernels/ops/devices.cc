@@ -6,6 +6,9 @@
 
 #include "kernels/cpu/unique.h"
 #include "kernels/gpu/unique.h"
+#include "tensorflow/core/common_runtime/device_mgr.h"
+#include "tensorflow/core/framework/function.h"
+#include "tensorflow/core/platform/logging.h"
 #include "tensorflow/core/platform/threadpool.h"
 #include "tensorflow/core/util/work_sharder.h"
 #include "xla/stream_executor/stream.h"
@@ -16,8 +19,12 @@ namespace {
 // A traced step shows the peak as the op's temporary memory.
 class ScratchMemory : public Memory {
  public:
-  explicit ScratchMemory(tensorflow::OpKernelContext* context)
-      : context_(context), allocator_(context->get_allocator({})) {}
+  ScratchMemory(tensorflow::OpKernelContext* context, bool is_on_host)
+      : context_(context) {
+    tensorflow::AllocatorAttributes attributes;
+    attributes.set_on_host(is_on_host);
+    allocator_ = context->get_allocator(attributes);
+  }
 
   ~ScratchMemory() override {
     if (context_->track_allocations()) {
@@ -65,7 +72,7 @@ class IntraOpPool : public cpu::Pool {
 void RunOnCpu(tensorflow::OpKernelContext* context, const Request& request) {
   static const cpu::Tuning tuning;
   const auto* workers = context->device()->tensorflow_cpu_worker_threads();
-  ScratchMemory memory(context);
+  ScratchMemory memory(context, /*is_on_host=*/true);
   IntraOpPool pool(workers->workers);
   // tf.data limits the threads of each op in a pipeline this way.
   const int limit = std::max(tensorflow::GetPerThreadMaxParallelism(), 1);
@@ -75,7 +82,7 @@ void RunOnCpu(tensorflow::OpKernelContext* context, const Request& request) {
 
 void RunOnGpu(tensorflow::OpKernelContext* context, const Request& request) {
   static const gpu::Tuning tuning;
-  ScratchMemory memory(context);
+  ScratchMemory memory(context, /*is_on_host=*/false);
   auto* stream = context->op_device_context()->stream();
   gpu::Unique(request,
               {memory, tuning, stream->platform_specific_handle().stream});
@@ -84,6 +91,19 @@ void RunOnGpu(tensorflow::OpKernelContext* context, const Request& request) {
 const std::string& WhyNoGpu() {
   static const auto* reason = new std::string(gpu::WhyUnavailable());
   return *reason;
+}
+
+void ReportUnusedGpu(tensorflow::OpKernelConstruction* context) {
+  static std::atomic<bool> is_reported{false};
+  const auto* runtime = context->function_library();
+  if (WhyNoGpu().empty() || runtime == nullptr) return;
+  const tensorflow::DeviceMgr* devices = runtime->device_mgr();
+  if (devices != nullptr &&
+      devices->NumDeviceType(tensorflow::DEVICE_GPU) > 0 &&
+      !is_reported.exchange(true)) {
+    LOG(WARNING) << "tf_unique runs on the CPU, though TensorFlow has a GPU. "
+                 << WhyNoGpu();
+  }
 }
 
 }  // namespace tf_unique::ops

@@ -17,6 +17,10 @@ void RunOnGpu(tensorflow::OpKernelContext* context, const Request& request);
 // Empty if GPU kernels may be registered.
 const std::string& WhyNoGpu();
 
+// Logs WhyNoGpu(), once, if the kernel's session has a GPU. Asking any earlier
+// would start CUDA.
+void ReportUnusedGpu(tensorflow::OpKernelConstruction* context);
+
 }  // namespace tf_unique::ops
 
 #endif  // KERNELS_OPS_DEVICES_H_

@@ -6,6 +6,7 @@
 
 #include <exception>
 #include <new>
+#include <stdexcept>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
@@ -41,6 +42,8 @@ absl::Status Guarded(const Work& work) {
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError(
         "Out of memory while finding unique keys");
+  } catch (const std::invalid_argument& error) {
+    return absl::InvalidArgumentError(error.what());
   } catch (const std::exception& error) {
     return absl::InternalError(error.what());
   }

@@ -5,9 +5,9 @@
 
 #include <cstdint>
 
+#include "absl/types/span.h"
 #include "kernels/core/keys.h"
 #include "kernels/ops/strings.h"
-#include "tensorflow/core/framework/tensor.h"
 #include "tensorflow/core/framework/types.h"
 
 namespace tf_unique::ops {
@@ -45,24 +45,23 @@ inline const KeyType* FindKeyType(tensorflow::DataType dtype) {
   return nullptr;
 }
 
-// The slices along `axis` of `x`, when seen in `shape`.
-inline Keys DescribeKeys(const tensorflow::Tensor& x,
-                         const tensorflow::TensorShape& shape, int axis) {
-  const KeyType& type = *FindKeyType(x.dtype());
-  Keys keys{x.data(), type.kind, type.part_bytes};
-  keys.count = shape.dim_size(axis);
+// The slices along `axis` of an array.
+inline Keys DescribeKeys(tensorflow::DataType dtype, const void* data,
+                         absl::Span<const int64_t> shape, int axis) {
+  const KeyType& type = *FindKeyType(dtype);
+  Keys keys{data, type.kind, type.part_bytes};
+  keys.count = shape[axis];
   keys.strings = kTensorStrings;
   int64_t parts = keys.inner = type.kind == Kind::kComplex ? 2 : 1;
-  for (int i = 0; i < shape.dims(); ++i) {
+  for (int i = 0; i < static_cast<int>(shape.size()); ++i) {
     if (i == axis) continue;
     // Only an empty tensor can overflow, and no `y` with such a slice exists.
-    if (__builtin_mul_overflow(parts, shape.dim_size(i), &parts) ||
-        parts == 0) {
+    if (__builtin_mul_overflow(parts, shape[i], &parts) || parts == 0) {
       keys.outer = 1;
       keys.inner = 0;
       break;
     }
-    (i < axis ? keys.outer : keys.inner) *= shape.dim_size(i);
+    (i < axis ? keys.outer : keys.inner) *= shape[i];
   }
   return keys;
 }

@@ -1,20 +1,20 @@
-// Gives the kernel to our ops when the library loads, and to TensorFlow's own
-// on request.
+// Registers our ops and their kernels when the library loads.
 
-#include <algorithm>
-#include <mutex>
+#include "kernels/ops/registration.h"
+
 #include <vector>
 
 #include "kernels/ops/devices.h"
 #include "kernels/ops/kernel.h"
 #include "kernels/ops/key_types.h"
+#include "kernels/ops/shapes.h"
 #include "tensorflow/core/framework/kernel_def.pb.h"
 #include "tensorflow/core/framework/kernel_def_builder.h"
+#include "tensorflow/core/framework/op.h"
 
 namespace tf_unique::ops {
 namespace {
 
-using tensorflow::KernelDef;
 using tensorflow::KernelDefBuilder;
 
 // Stands in under XLA, whose own error would not say what to do.
@@ -30,85 +30,57 @@ class XlaAdvice : public tensorflow::OpKernel {
   }
 };
 
-// Takes over `definition`.
-template <typename Kernel, auto... kArguments>
-void Register(const KernelDef* definition) {
-  tensorflow::kernel_factory::OpKernelRegistrar(
-      definition, "tf_unique",
-      [](tensorflow::OpKernelConstruction* context) -> tensorflow::OpKernel* {
-        return new Kernel(context, kArguments...);
+void RegisterDefinition(const Op& op) {
+  tensorflow::OpDefBuilder builder(op.name);
+  for (const Argument* input : op.inputs) {
+    builder.Input(std::string(input->name) + ": " + input->type);
+  }
+  for (const Argument* output : op.outputs) {
+    builder.Output(std::string(output->name) + ": " + output->type);
+  }
+  for (const Attribute& attribute : op.attributes) {
+    builder.Attr(std::string(attribute.name) + ": " + attribute.type);
+  }
+  builder.SetShapeFn([&op](auto* context) { return InferShapes(op, context); });
+  tensorflow::OpRegistry::Global()->Register(
+      [builder](tensorflow::OpRegistrationData* data) {
+        return builder.Finalize(data);
       });
 }
 
-template <Scope kScope>
-void RegisterOnAllDevices(const char* op,
-                          std::initializer_list<const char*> host_inputs) {
-  Register<UniqueKernel, kScope>(
-      KernelDefBuilder(op).Device(tensorflow::DEVICE_CPU).Build());
+void RegisterKernels(const Op& op) {
+  RegisterKernel<UniqueKernel>(
+      KernelDefBuilder(op.name).Device(tensorflow::DEVICE_CPU).Build());
   for (const char* compiler : {"XLA_CPU_JIT", "XLA_GPU_JIT"}) {
-    Register<XlaAdvice>(KernelDefBuilder(op).Device(compiler).Build());
+    RegisterKernel<XlaAdvice>(
+        KernelDefBuilder(op.name).Device(compiler).Build());
   }
   if (!WhyNoGpu().empty()) return;
   std::vector<tensorflow::DataType> numbers;
   for (const KeyType& type : kKeyTypes) {
     if (type.kind != Kind::kString) numbers.push_back(type.dtype);
   }
-  KernelDefBuilder gpu(op);
+  KernelDefBuilder gpu(op.name);
   gpu.Device(tensorflow::DEVICE_GPU).TypeConstraint("T", numbers);
-  for (const char* input : host_inputs) gpu.HostMemory(input);
-  Register<UniqueKernel, kScope>(gpu.Build());
+  for (const Argument* input : op.inputs) {
+    if (input->is_on_host) gpu.HostMemory(input->name);
+  }
+  RegisterKernel<UniqueKernel>(gpu.Build());
 }
 
 [[maybe_unused]] const bool kRegistered = [] {
-  RegisterOnAllDevices<Scope::kAll>("TfUnique>Unique", {});
-  RegisterOnAllDevices<Scope::kAll>("TfUnique>UniqueV2",
-                                    {"axis", "fill_value"});
-  RegisterOnAllDevices<Scope::kNeighbours>("TfUnique>UniqueConsecutive",
-                                           {"axis"});
-  RegisterOnAllDevices<Scope::kRows>("TfUnique>UniquePerRow", {"row_splits"});
+  for (const Op& op : OurOps()) {
+    RegisterDefinition(op);
+    RegisterKernels(op);
+  }
   return true;
 }();
-
-bool CanReplace(const KernelDef& stock) {
-  const bool is_on_gpu = stock.device_type() == tensorflow::DEVICE_GPU &&
-                         stock.host_memory_arg().empty() && WhyNoGpu().empty();
-  if (stock.device_type() != tensorflow::DEVICE_CPU && !is_on_gpu) return false;
-  for (const auto& constraint : stock.constraint()) {
-    for (const int dtype : constraint.allowed_values().list().type()) {
-      if (!FindKeyType(static_cast<tensorflow::DataType>(dtype))) return false;
-    }
-  }
-  return true;
-}
-
-// Copies of the stock definitions cover exactly the devices and dtypes that
-// those do.
-void ReplaceStockKernels() {
-  for (const char* op :
-       {"Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2"}) {
-    const tensorflow::KernelList kernels =
-        tensorflow::GetRegisteredKernelsForOp(op);
-    for (const KernelDef& stock : kernels.kernel()) {
-      if (!CanReplace(stock)) continue;
-      auto* ours = new KernelDef(stock);
-      ours->set_priority(stock.priority() + 1);
-      Register<UniqueKernel, Scope::kAll>(ours);
-    }
-  }
-}
 
 }  // namespace
 }  // namespace tf_unique::ops
 
 // For Python's ctypes, and for hosts that load the library themselves.
-extern "C" {
-
-__attribute__((visibility("default"))) void TfUniqueAccelerateBuiltins() {
-  static std::once_flag once;
-  std::call_once(once, tf_unique::ops::ReplaceStockKernels);
-}
-
-__attribute__((visibility("default"))) const char* TfUniqueWhyNoGpu() {
+extern "C" __attribute__((visibility("default"))) const char*
+TfUniqueWhyNoGpu() {
   return tf_unique::ops::WhyNoGpu().c_str();
-}
 }

@@ -2,99 +2,127 @@
 
 #include <vector>
 
+#include "kernels/ops/checks.h"
+
 namespace tf_unique::ops {
 namespace {
 
 using tensorflow::shape_inference::DimensionHandle;
+using tensorflow::shape_inference::InferenceContext;
 using tensorflow::shape_inference::ShapeHandle;
 
-// Like InferenceContext::NumElements, but safe from overflow.
-int64_t CountElements(InferenceContext* c, ShapeHandle shape) {
-  if (!c->RankKnown(shape)) return -1;
-  int64_t product = 1;
-  for (int i = 0; i < c->Rank(shape); ++i) {
-    const int64_t dimension = c->Value(c->Dim(shape, i));
-    if (dimension == 0) return 0;
-    if (product < 0 || dimension < 0 ||
-        __builtin_mul_overflow(product, dimension, &product)) {
-      product = -1;
+// The steps of Plan (plan.cc), for shapes that are known only in part.
+class ShapeInference {
+ public:
+  ShapeInference(const Op& op, InferenceContext* context)
+      : op_(op), c_(context), options_(ReadOptions(op, context)) {}
+
+  void Run() const {
+    const int64_t axes = op_.inputs.Has(kAxis) ? Elements(Input(kAxis)) : 0;
+    if (op_.inputs.Has(kAxis)) CheckAxisShape(options_, Rank(kAxis), axes);
+    if (options_.num_fill_values > 0)
+      CheckFillValue(options_, Rank(kFillValue));
+
+    if (op_.inputs.Has(kRowSplits)) {
+      TakeRows();
+    } else if (options_.flatten) {
+      TakeElements(Input(kX));
+    } else if (axes != 0) {
+      TakeSlices();
+    } else {
+      CheckIsVector(Rank(kX));
+      TakeElements(c_->Vector(c_->Dim(Input(kX), 0)));
     }
   }
-  return product;
-}
 
-int RankOfInput(InferenceContext* c, int index) {
-  return c->Rank(c->input(index));
-}
-
-// `y` is `keys` with a new length at `axis`, or in an unknown place if that is
-// negative.
-void SetOutputs(InferenceContext* c, const Options& options, ShapeHandle keys,
-                int axis, ShapeHandle idx) {
-  const int64_t count = CountElements(c, idx);
-  CheckKeyCount(count);
-  const DimensionHandle length = c->MakeDim(options.size >= 0 ? options.size
-                                            : count <= 1      ? count
-                                                              : -1);
-  ShapeHandle y = c->UnknownShapeOfRank(c->Rank(keys));
-  if (axis >= 0) {
-    ThrowIfError(c->ReplaceDim(keys, axis, length, &y));
-    std::vector<int64_t> dimensions;
-    for (int i = 0; i < c->Rank(y); ++i) {
-      dimensions.push_back(c->Value(c->Dim(y, i)));
-    }
-    CheckResultShape(dimensions);
+ private:
+  ShapeHandle Input(const Argument& input) const {
+    return c_->input(op_.inputs.IndexOf(input));
   }
-  const ShapeHandle unwanted = c->Vector(int64_t{0});
-  c->set_output(kY, y);
-  c->set_output(kIdx, options.with_idx ? idx : unwanted);
-  c->set_output(kIndices, options.with_indices ? c->Vector(length) : unwanted);
-  c->set_output(kCount, options.with_count ? c->Vector(length) : unwanted);
-}
+  int Rank(const Argument& input) const { return c_->Rank(Input(input)); }
+  void Set(const Argument& output, ShapeHandle shape, bool is_wanted) const {
+    c_->set_output(op_.outputs.IndexOf(output),
+                   is_wanted ? shape : c_->Vector(int64_t{0}));
+  }
 
-void SetForElements(InferenceContext* c, const Options& options,
-                    ShapeHandle x) {
-  SetOutputs(c, options, c->UnknownShapeOfRank(1), 0, x);
-}
+  // Like InferenceContext::NumElements, but safe from overflow.
+  int64_t Elements(ShapeHandle shape) const {
+    if (!c_->RankKnown(shape)) return -1;
+    int64_t product = 1;
+    for (int i = 0; i < c_->Rank(shape); ++i) {
+      const int64_t dimension = c_->Value(c_->Dim(shape, i));
+      if (dimension == 0) return 0;
+      if (product < 0 || dimension < 0 ||
+          __builtin_mul_overflow(product, dimension, &product)) {
+        product = -1;
+      }
+    }
+    return product;
+  }
+
+  void TakeElements(ShapeHandle x) const {
+    SetOutputs(c_->UnknownShapeOfRank(1), 0, x);
+  }
+
+  void TakeSlices() const {
+    const ShapeHandle x = Input(kX);
+    int axis = Rank(kX) == 1 ? 0 : -1;
+    const auto* value = c_->input_tensor(op_.inputs.IndexOf(kAxis));
+    if (value != nullptr && c_->RankKnown(x)) {
+      axis = ResolveAxis(value->dtype(), value->data(), Rank(kX));
+    }
+    SetOutputs(x, axis,
+               c_->Vector(axis >= 0 ? c_->Dim(x, axis) : c_->UnknownDim()));
+  }
+
+  void TakeRows() const {
+    CheckRowShapes(options_, Rank(kX), Rank(kRowSplits),
+                   Elements(Input(kRowSplits)));
+    ShapeHandle x;
+    ThrowIfError(c_->WithRank(Input(kX), options_.ragged ? 1 : 2, &x));
+    DimensionHandle splits;
+    if (options_.ragged) {
+      splits = c_->Dim(Input(kRowSplits), 0);
+    } else {
+      ThrowIfError(c_->Add(c_->Dim(x, 0), 1, &splits));
+    }
+    Set(kYSplits, c_->Vector(splits), true);
+    TakeElements(x);
+  }
+
+  // `y` is `keys` with a new length at `axis`, or in an unknown place if that
+  // is negative.
+  void SetOutputs(ShapeHandle keys, int axis, ShapeHandle idx) const {
+    const int64_t count = Elements(idx);
+    CheckKeyCount(count);
+    const DimensionHandle length =
+        c_->MakeDim(options_.size >= 0 ? options_.size
+                    : count <= 1       ? count
+                                       : -1);
+    ShapeHandle y = c_->UnknownShapeOfRank(c_->Rank(keys));
+    if (axis >= 0) {
+      ThrowIfError(c_->ReplaceDim(keys, axis, length, &y));
+      std::vector<int64_t> dimensions;
+      for (int i = 0; i < c_->Rank(y); ++i) {
+        dimensions.push_back(c_->Value(c_->Dim(y, i)));
+      }
+      CheckResultShape(dimensions);
+    }
+    Set(kY, y, true);
+    Set(kIdx, idx, options_.with_idx);
+    Set(kIndices, c_->Vector(length), options_.with_indices);
+    Set(kCount, c_->Vector(length), options_.with_count);
+  }
+
+  const Op& op_;
+  InferenceContext* const c_;
+  const Options options_;
+};
 
 }  // namespace
 
-void InferForVector(InferenceContext* c, const Options& options) {
-  CheckIsVector(RankOfInput(c, 0));
-  SetForElements(c, options, c->Vector(c->Dim(c->input(0), 0)));
-}
-
-void InferForAxis(InferenceContext* c, const Options& options) {
-  const int64_t entries = CountElements(c, c->input(1));
-  CheckAxisShape(options, RankOfInput(c, 1), entries);
-  const int fill_values = c->num_inputs() - 2;
-  if (fill_values > 0) CheckFillValue(options, fill_values, RankOfInput(c, 2));
-  const ShapeHandle x = c->input(0);
-  if (options.flatten) return SetForElements(c, options, x);
-  if (entries == 0) return InferForVector(c, options);
-
-  int axis = c->Rank(x) == 1 ? 0 : -1;
-  const tensorflow::Tensor* value = c->input_tensor(1);
-  if (value != nullptr && c->RankKnown(x)) {
-    axis = ResolveAxis(*value, c->Rank(x));
-  }
-  SetOutputs(c, options, x, axis,
-             c->Vector(axis >= 0 ? c->Dim(x, axis) : c->UnknownDim()));
-}
-
-void InferForRows(InferenceContext* c, const Options& options) {
-  CheckRowShapes(options, RankOfInput(c, 0), RankOfInput(c, 1),
-                 CountElements(c, c->input(1)));
-  ShapeHandle x;
-  ThrowIfError(c->WithRank(c->input(0), options.ragged ? 1 : 2, &x));
-  DimensionHandle splits;
-  if (options.ragged) {
-    splits = c->Dim(c->input(1), 0);
-  } else {
-    ThrowIfError(c->Add(c->Dim(x, 0), 1, &splits));
-  }
-  c->set_output(kYSplits, c->Vector(splits));
-  SetForElements(c, options, x);
+absl::Status InferShapes(const Op& op, InferenceContext* context) {
+  return Guarded([&] { ShapeInference(op, context).Run(); });
 }
 
 }  // namespace tf_unique::ops

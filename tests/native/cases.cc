@@ -172,9 +172,12 @@ void ShrinkTuning(Choices& choices, gpu::Tuning& tuning) {
   tuning.free_direct_slots = choices.OneOf({0, 1 << 16});
   tuning.front_slots = choices.OneOf({1, 50, 1 << 20});
   tuning.front_probes = choices.OneOf({1, 4});
-  tuning.min_slice_threads = choices.OneOf({0, 500, 1 << 18});
-  tuning.replicated_counts = choices.OneOf({0, 3, 1 << 11});
-  tuning.count_replicas = choices.OneOf({1, 4});
+  tuning.max_sorted_bits = choices.OneOf({3, 9, 32});
+  tuning.min_lane_chunks = choices.OneOf({1, 4});
+  tuning.min_key_threads = choices.OneOf({0, 500, 1 << 18});
+  tuning.max_chunks_compared_alone = choices.OneOf({1, 32});
+  tuning.max_count_tile_keys = choices.OneOf({70, 1 << 14});
+  tuning.block_counters = choices.OneOf({1, 9, gpu::kMaxBlockCounters});
   // Keys with one hash take quadratic time, so there are a few hashes.
   tuning.key_hash_mask = choices.OneOf<uint64_t>({15, UINT64_MAX});
   if (choices.OneIn(4)) tuning.hash.spreader = uint64_t{1} << 60;
@@ -189,10 +192,11 @@ Case MakeCase(Choices& choices, int64_t max_keys, bool shrink) {
   test.algorithm = choices.OneOf(
       {Algorithm::kAuto, Algorithm::kAuto, Algorithm::kHash, Algorithm::kSort});
   test.sorted = test.scope != Scope::kNeighbours && choices.OneIn(3);
-  test.wants_inverse = !choices.OneIn(4);
-  test.wants_first = choices.OneIn(2);
-  test.wants_counts = choices.OneIn(2);
+  test.wants_idx = !choices.OneIn(4);
+  test.wants_indices = choices.OneIn(2);
+  test.wants_count = choices.OneIn(2);
   test.indices_are_int64 = choices.OneIn(3);
+  test.is_shifted = choices.OneIn(4);
   test.threads = choices.OneOf({1, 2, 3, 8, 64});
   test.cpu_tuning.allow_vectors = choices.OneIn(2);
   test.cpu_tuning.hash.seed = test.gpu_tuning.hash.seed = choices.Word();

@@ -61,9 +61,11 @@ struct Case {
   std::vector<int64_t> splits;  // For Scope::kRows.
   bool has_even_rows = false;
 
-  bool wants_inverse = true;
-  bool wants_first = true;
-  bool wants_counts = true;
+  bool is_shifted = false;  // Whether x starts one element into its memory.
+
+  bool wants_idx = true;
+  bool wants_indices = true;
+  bool wants_count = true;
   bool indices_are_int64 = false;
   bool splits_are_int64 = false;
 

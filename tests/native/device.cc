@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <stdexcept>
 #include <string>
 
 namespace tf_unique::test {
@@ -20,26 +21,30 @@ const StringAccess kStdStrings = {
 class PartArray {
  public:
   PartArray() = default;
-  PartArray(Memory& memory, const Keys& keys, int64_t count)
+  // Numbers start `skipped` bytes into their allocation, as a tensor's slice
+  // may.
+  PartArray(Memory& memory, const Keys& keys, int64_t count, int skipped = 0)
       : parts_(count),
         width_(keys.kind == Kind::kString ? 0 : keys.part_bytes),
-        numbers_(memory, count * width_) {}
-  PartArray(Memory& memory, const Keys& keys, const std::vector<Part>& parts)
-      : PartArray(memory, keys, parts.size()) {
+        skipped_(count * width_ > 0 ? skipped : 0),
+        numbers_(memory, skipped_ + count * width_) {}
+  PartArray(Memory& memory, const Keys& keys, const std::vector<Part>& parts,
+            int skipped = 0)
+      : PartArray(memory, keys, parts.size(), skipped) {
     parts_ = parts;
     for (size_t i = 0; width_ > 0 && i < parts.size(); ++i) {
-      std::memcpy(&numbers_[i * width_], parts[i].data(), width_);
+      std::memcpy(&numbers_[skipped_ + i * width_], parts[i].data(), width_);
     }
   }
 
   void* data() {
-    if (width_ > 0 || parts_.empty()) return numbers_.data();
+    if (width_ > 0 || parts_.empty()) return numbers_.data() + skipped_;
     return parts_.data();
   }
 
   std::vector<Part> Read() {
     for (size_t i = 0; width_ > 0 && i < parts_.size(); ++i) {
-      parts_[i].assign(&numbers_[i * width_], width_);
+      parts_[i].assign(&numbers_[skipped_ + i * width_], width_);
     }
     return parts_;
   }
@@ -47,29 +52,37 @@ class PartArray {
  private:
   std::vector<Part> parts_;
   int width_ = 0;
+  int skipped_ = 0;
   Buffer<char> numbers_;
 };
 
-class IndexOutput {
+class IndexBuffer {
  public:
   IndexArray Allocate(Memory& memory, int64_t count, bool is_int64) {
     buffer_ = Buffer<int32_t>(memory, is_int64 ? 2 * count : count);
-    list_ = {count, buffer_.data(), is_int64};
-    return {buffer_.data(), is_int64};
+    count_ = count;
+    return array_ = {buffer_.data(), is_int64};
   }
 
   std::vector<int64_t> Read() const {
     std::vector<int64_t> list;
-    for (int64_t i = 0; i < list_.count; ++i) list.push_back(list_.Start(i));
+    for (int64_t i = 0; i < count_; ++i) list.push_back(array_.Get(i));
     return list;
   }
 
  private:
   Buffer<int32_t> buffer_;
-  Rows list_;
+  int64_t count_ = 0;
+  IndexArray array_;
 };
 
 }  // namespace
+
+void RequireFewWaits(const Request& request, int64_t waits) {
+  if (waits > (request.has_size() ? 0 : 2)) {
+    throw std::logic_error("it waited " + std::to_string(waits) + " times");
+  }
+}
 
 void* WatchedMemory::Allocate(size_t bytes) {
   const std::lock_guard lock(mutex_);
@@ -90,12 +103,11 @@ void WatchedMemory::Free(void* data, size_t bytes) {
 Answer RunCase(const Device& device, const Case& test, Memory& memory) {
   const Keys& keys = test.keys;
   WatchedMemory arrays(device.memory);
-  PartArray input(arrays, keys, test.parts);
+  PartArray input(arrays, keys, test.parts,
+                  test.is_shifted * keys.element_bytes());
   PartArray fill(arrays, keys, test.fill);
-  PartArray values;
-  IndexOutput inverse, first, counts, splits;
-  const std::vector<int32_t> narrow_splits(test.splits.begin(),
-                                           test.splits.end());
+  PartArray y;
+  IndexBuffer idx, indices, count, row_splits, y_splits;
   Request request;
   request.keys = keys;
   request.keys.data = input.data();
@@ -105,33 +117,33 @@ Answer RunCase(const Device& device, const Case& test, Memory& memory) {
   request.sorted = test.sorted;
   request.size = test.size;
   request.fill = fill.data();
-  request.wants_counts = test.wants_counts;
-  request.inverse = inverse.Allocate(arrays, test.wants_inverse * keys.count,
-                                     test.indices_are_int64);
+  request.wants_count = test.wants_count;
+  request.idx =
+      idx.Allocate(arrays, test.wants_idx * keys.count, test.indices_are_int64);
   if (test.scope == Scope::kRows) {
-    Rows& rows = request.rows;
+    Ranges& rows = request.rows;
     rows.count = test.splits.size() - 1;
     rows.splits_are_int64 = test.splits_are_int64;
     if (test.has_even_rows) {
       rows.even_length = rows.count > 0 ? test.splits[1] : 0;
-    } else if (test.splits_are_int64) {
-      rows.splits = test.splits.data();
     } else {
-      rows.splits = narrow_splits.data();
+      const IndexArray splits =
+          row_splits.Allocate(arrays, rows.count + 1, test.splits_are_int64);
+      for (int64_t i = 0; i <= rows.count; ++i) splits.Set(i, test.splits[i]);
+      rows.splits = splits.data;
     }
-    request.result_splits =
-        splits.Allocate(arrays, rows.count + 1, test.splits_are_int64);
+    request.y_splits =
+        y_splits.Allocate(arrays, rows.count + 1, test.splits_are_int64);
   }
   request.allocate_results = [&](int64_t length) {
     const bool wide = test.indices_are_int64;
-    values = PartArray(memory, keys, length * keys.parts_per_key());
-    return Results{values.data(),
-                   first.Allocate(memory, test.wants_first * length, wide),
-                   counts.Allocate(memory, test.wants_counts * length, wide)};
+    y = PartArray(memory, keys, length * keys.parts_per_key());
+    return Results{y.data(),
+                   indices.Allocate(memory, test.wants_indices * length, wide),
+                   count.Allocate(memory, test.wants_count * length, wide)};
   };
   device.run(request, test, memory);
-  return {values.Read(), inverse.Read(), first.Read(), counts.Read(),
-          splits.Read()};
+  return {y.Read(), idx.Read(), indices.Read(), count.Read(), y_splits.Read()};
 }
 
 }  // namespace tf_unique::test

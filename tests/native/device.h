@@ -1,4 +1,4 @@
-// Runs a case on the CPU code, or on the GPU pipeline over either backend.
+// Runs a case on the CPU's code or the GPU's.
 
 #ifndef TESTS_NATIVE_DEVICE_H_
 #define TESTS_NATIVE_DEVICE_H_
@@ -16,18 +16,23 @@ namespace tf_unique::test {
 
 struct Device {
   const char* name;
-  bool takes_strings;
+  bool is_gpu;     // Whether it runs the GPU's code, on whatever hardware.
   Memory& memory;  // The host can reach it too.
   // Returns when the outputs are written.
   void (*run)(const Request& request, const Case& test, Memory& scratch);
+  // If set, a last check after all the tests.
+  void (*finish)() = nullptr;
 
   bool Takes(const Case& test) const {
-    return takes_strings || test.keys.kind != Kind::kString;
+    return !is_gpu || test.keys.kind != Kind::kString;
   }
 };
 
-// The devices of this test program: host_devices.cc or cuda_device.cu.
+// Each test program links one definition, such as that in host_devices.cc.
 std::vector<Device> Devices();
+
+// Throws unless a GPU call kept to its number of waits for the device.
+void RequireFewWaits(const Request& request, int64_t waits);
 
 // Hands out dirty memory, keeps count of it, and fails on request.
 class WatchedMemory : public Memory {

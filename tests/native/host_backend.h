@@ -1,5 +1,5 @@
-// The primitives of kernels/gpu/cuda_backend.cuh on host threads. Like a GPU,
-// it runs steps at once and out of order.
+// The primitives of kernels/gpu/runtime/cuda_backend.cuh on host threads. Like
+// a GPU, it runs steps at once and out of order.
 
 #ifndef TESTS_NATIVE_HOST_BACKEND_H_
 #define TESTS_NATIVE_HOST_BACKEND_H_
@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/runtime/parallel.h"
 #include "kernels/gpu/tuning.h"
 
 namespace tf_unique::test {
@@ -32,6 +32,11 @@ struct HostBackend {
     });
   }
 
+  void ForEachWarp(int64_t count,
+                   const std::function<void(int64_t)>& step) const {
+    ForEach(count, step);
+  }
+
   template <typename Vote, typename Emit>
   void Ballot(int64_t cells, Vote vote, Emit emit) const {
     ForEach(cells, [&](int64_t cell) {
@@ -42,8 +47,8 @@ struct HostBackend {
   }
 
   // By doubling, so that a join that is not associative fails.
-  template <typename Value, typename Join, typename Emit>
-  void Scan(int64_t count, Value value, Join join, Emit emit) const {
+  template <typename Value, typename Join, typename Place>
+  void Scan(int64_t count, Value value, Join join, Place place) const {
     std::vector<int32_t> totals(count);
     ForEach(count, [&](int64_t i) { totals[i] = value(i); });
     for (int64_t step = 1; step < count; step *= 2) {
@@ -51,7 +56,7 @@ struct HostBackend {
         totals[i] = join(totals[i - step], totals[i]);
       }
     }
-    ForEach(count, [&](int64_t i) { emit(i, totals[i]); });
+    ForEach(count, [&](int64_t i) { *place(i) = totals[i]; });
   }
 
   template <typename T, typename Value, typename Join>
@@ -78,23 +83,21 @@ struct HostBackend {
     items = std::move(new_items);
   }
 
-  template <typename Less>
-  void StableSort(int64_t count, int32_t* items, Less less) const {
-    std::stable_sort(items, items + count, less);
+  void Tally(IndexArray idx, int64_t keys, int64_t length,
+             IndexArray counts) const {
+    for (int64_t i = 0; i < keys; ++i) {
+      const int64_t id = idx.Get(i);
+      if (id < length) counts.Set(id, counts.Get(id) + 1);
+    }
   }
 
   void Fill(void* data, int byte, size_t bytes) const {
     std::memset(data, byte, bytes);
   }
 
-  void Upload(void* to, const void* from, size_t bytes) const {
-    std::memcpy(to, from, bytes);
-  }
-
-  template <typename T>
-  T Download(const T* from) const {
+  void Download(void* to, const void* from, size_t bytes) const {
     ++waits;
-    return *from;
+    std::memcpy(to, from, bytes);
   }
 };
 

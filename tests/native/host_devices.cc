@@ -1,5 +1,4 @@
 #include <cstdlib>
-#include <stdexcept>
 
 #include "kernels/cpu/unique.h"
 #include "kernels/gpu/pipeline.h"
@@ -30,18 +29,16 @@ void RunOnCpu(const Request& request, const Case& test, Memory& scratch) {
 void RunGpuPipeline(const Request& request, const Case& test, Memory& scratch) {
   const HostBackend backend{scratch, test.gpu_tuning,
                             CpuContext(test, scratch)};
-  gpu::RunPipeline(backend, request);
-  if (backend.waits > (request.size < 0 ? 2 : 0)) {
-    throw std::logic_error("the pipeline waited for the device too often");
-  }
+  gpu::Pipeline(backend, request).Run();
+  RequireFewWaits(request, backend.waits);
 }
 
 }  // namespace
 
 std::vector<Device> Devices() {
   static HostMemory memory;
-  return {{"cpu", /*takes_strings=*/true, memory, RunOnCpu},
-          {"gpu on host", /*takes_strings=*/false, memory, RunGpuPipeline}};
+  return {{"cpu", /*is_gpu=*/false, memory, RunOnCpu},
+          {"gpu on host", /*is_gpu=*/true, memory, RunGpuPipeline}};
 }
 
 }  // namespace tf_unique::test

@@ -98,10 +98,10 @@ std::vector<Part> Gather(const Case& test, const Answer& answer) {
   const Part zero(keys.kind == Kind::kString ? 0 : keys.part_bytes, '\0');
   std::vector<Part> values;
   for (int64_t outer = 0; outer < keys.outer; ++outer) {
-    for (size_t i = 0; i < answer.first.size(); ++i) {
-      const int64_t run = (outer * keys.count + answer.first[i]) * keys.inner;
+    for (size_t i = 0; i < answer.indices.size(); ++i) {
+      const int64_t run = (outer * keys.count + answer.indices[i]) * keys.inner;
       for (int64_t j = 0; j < keys.inner; ++j) {
-        values.push_back(answer.counts[i] > 0 ? test.parts[run + j]
+        values.push_back(answer.count[i] > 0 ? test.parts[run + j]
                          : test.fill.empty() ? zero
                                              : test.fill[j % test.fill.size()]);
       }
@@ -118,37 +118,37 @@ Answer ExpectedAnswer(const Case& test) {
   const std::vector<int64_t> splits =
       by_rows ? test.splits : std::vector<int64_t>{0, test.keys.count};
   Answer answer;
-  answer.inverse.resize(keys.size());
-  answer.splits = {0};
+  answer.idx.resize(keys.size());
+  answer.y_splits = {0};
   for (size_t row = 0; row + 1 < splits.size(); ++row) {
     int64_t id = 0;
     for (const auto& group : Group(test, keys, splits[row], splits[row + 1])) {
-      for (const int64_t position : group) answer.inverse[position] = id;
-      answer.first.push_back(group[0]);
-      answer.counts.push_back(group.size());
+      for (const int64_t position : group) answer.idx[position] = id;
+      answer.indices.push_back(group[0]);
+      answer.count.push_back(group.size());
       ++id;
     }
-    answer.splits.push_back(answer.first.size());
+    answer.y_splits.push_back(answer.indices.size());
   }
   if (test.size >= 0) {
-    answer.first.resize(test.size);
-    answer.counts.resize(test.size);
+    answer.indices.resize(test.size);
+    answer.count.resize(test.size);
   }
-  answer.values = Gather(test, answer);
-  if (!test.wants_inverse) answer.inverse.clear();
-  if (!test.wants_first) answer.first.clear();
-  if (!test.wants_counts) answer.counts.clear();
-  if (!by_rows) answer.splits.clear();
+  answer.y = Gather(test, answer);
+  if (!test.wants_idx) answer.idx.clear();
+  if (!test.wants_indices) answer.indices.clear();
+  if (!test.wants_count) answer.count.clear();
+  if (!by_rows) answer.y_splits.clear();
   return answer;
 }
 
 const char* FirstDifference(const Answer& a, const Answer& b) {
-  return a.inverse != b.inverse ? "inverse"
-         : a.first != b.first   ? "first"
-         : a.counts != b.counts ? "counts"
-         : a.splits != b.splits ? "splits"
-         : a.values != b.values ? "values"
-                                : nullptr;
+  return a.idx != b.idx             ? "idx"
+         : a.indices != b.indices   ? "indices"
+         : a.count != b.count       ? "count"
+         : a.y_splits != b.y_splits ? "y_splits"
+         : a.y != b.y               ? "y"
+                                    : nullptr;
 }
 
 void SortAscending(const Keys& keys, std::vector<std::vector<Part>>& list) {

@@ -13,11 +13,11 @@ namespace tf_unique::test {
 
 // An output that is not wanted is empty.
 struct Answer {
-  std::vector<Part> values;
-  std::vector<int64_t> inverse;
-  std::vector<int64_t> first;
-  std::vector<int64_t> counts;
-  std::vector<int64_t> splits;
+  std::vector<Part> y;
+  std::vector<int64_t> idx;
+  std::vector<int64_t> indices;
+  std::vector<int64_t> count;
+  std::vector<int64_t> y_splits;
 };
 
 Answer ExpectedAnswer(const Case& test);

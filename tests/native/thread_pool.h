@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/cpu/context.h"
+#include "kernels/cpu/runtime/context.h"
 
 namespace tf_unique::test {
 

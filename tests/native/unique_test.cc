@@ -1,7 +1,8 @@
 // Checks each device against the reference. The one optional argument scales
-// the number of cases, in percent.
+// the number of cases, in percent. TF_UNIQUE_TEST_SEED chooses other cases.
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <future>
 #include <iostream>
@@ -26,10 +27,15 @@ void RequireAnswer(const Device& device, const Case& test,
   Require(memory.held_bytes() == 0, "memory leaks for " + test.Describe());
 }
 
+// A bit for each path that the device under test has taken on small inputs.
+std::atomic<uint32_t> paths_taken;
+
 void CheckRandomCase(const Device& device, int seed, int64_t max_keys,
                      bool shrink) {
   Choices choices(seed);
-  const Case test = MakeCase(choices, max_keys, shrink);
+  Case test = MakeCase(choices, max_keys, shrink);
+  test.cpu_tuning.paths.taken = device.is_gpu ? nullptr : &paths_taken;
+  test.gpu_tuning.paths.taken = &paths_taken;
   if (device.Takes(test)) RequireAnswer(device, test, ExpectedAnswer(test));
 }
 
@@ -52,8 +58,58 @@ void GivesAKnownAnswer(const Device& device, int) {
   Require(!FirstDifference(ExpectedAnswer(test), known), "wrong reference");
 }
 
-void MatchesOnEveryPath(const Device& device, int seed) {
+void MatchesOnSmallCases(const Device& device, int seed) {
   CheckRandomCase(device, seed, seed % 10 == 0 ? 2000 : 300, /*shrink=*/true);
+}
+
+// Draws cases until each path has run, and matched.
+void MatchesOnEveryPath(const Device& device, int seed) {
+  constexpr int kMaxCases = 10'000;
+  const uint32_t all =
+      device.is_gpu ? PathLog<gpu::Path>::kAll : PathLog<cpu::Path>::kAll;
+  paths_taken = 0;
+  for (int i = 0; i < kMaxCases && paths_taken != all; ++i) {
+    MatchesOnSmallCases(device, seed + i);
+  }
+  const int missed = __builtin_ffs(all & ~paths_taken) - 1;
+  Require(missed < 0,
+          "no case took Path " + std::to_string(missed) + " of tuning.h");
+}
+
+// CUB has other kernels for more than one tile of input.
+void MatchesOnManyTiles(const Device& device, int seed) {
+  Choices choices(seed);
+  for (const uint64_t mask : {uint64_t{0xFFFF}, UINT64_MAX}) {
+    std::vector<int64_t> keys(20'000);
+    for (int64_t& key : keys) key = choices.Below(keys.size()) * kMixer & mask;
+    Case test = Int64Case(keys);
+    test.sorted = true;
+    test.gpu_tuning.min_inspected_parts = 1;
+    for (const Algorithm algorithm : {Algorithm::kAuto, Algorithm::kSort}) {
+      test.algorithm = algorithm;
+      RequireAnswer(device, test, ExpectedAnswer(test));
+    }
+  }
+}
+
+void RefusesWrongRowSplits(const Device& device, int seed) {
+  Choices choices(seed);
+  Case test = MakeCase(choices, 200, /*shrink=*/true);
+  while (test.scope != Scope::kRows || test.has_even_rows ||
+         !device.Takes(test)) {
+    test = MakeCase(choices, 200, /*shrink=*/true);
+  }
+  test.splits[choices.Below(test.splits.size())] =
+      choices.OneOf<int64_t>({-1, test.keys.count + 1, INT32_MIN, INT32_MAX});
+  WatchedMemory memory(device.memory);
+  std::string error;
+  try {
+    RunCase(device, test, memory);
+  } catch (const std::invalid_argument& refusal) {
+    error = refusal.what();
+  }
+  Require(error.rfind("row_splits must", 0) == 0, "wrong splits were taken");
+  Require(memory.held_bytes() == 0, "memory leaks after a refusal");
 }
 
 void MatchesWithRealThresholds(const Device& device, int seed) {
@@ -97,32 +153,45 @@ void KeepsScratchWithin32BytesAKey(const Device& device, int seed) {
   Case test = Int64Case(keys);
   test.algorithm = static_cast<Algorithm>(seed % 3);
   test.threads = 2;
-  test.size = 0;  // So that the results take nothing.
-  WatchedMemory memory(device.memory);
-  RunCase(device, test, memory);
-  Require(memory.peak_bytes() <= 32 * kKeys,
-          std::to_string(memory.peak_bytes() / kKeys) + " bytes a key");
+  test.gpu_tuning.min_inspected_parts = 1;
+  // With size 0 the results take nothing. With none, they count as scratch.
+  for (const int64_t size : {0, -1}) {
+    test.size = size;
+    test.wants_indices = test.wants_count = size == 0;
+    WatchedMemory memory(device.memory);
+    RunCase(device, test, memory);
+    Require(memory.peak_bytes() <= 32 * kKeys,
+            std::to_string(memory.peak_bytes() / kKeys) + " bytes a key");
+  }
 }
 
 struct Test {
   const char* name;
   void (*check)(const Device& device, int seed);
   int seeds;
+  int min_seeds = 1;
 };
 
 constexpr Test kTests[] = {
     {"gives a known answer", GivesAKnownAnswer, 1},
-    {"matches on every path", MatchesOnEveryPath, 10'000},
+    {"matches on small cases", MatchesOnSmallCases, 10'000},
+    {"matches on every path", MatchesOnEveryPath, 1},
+    {"matches on many tiles", MatchesOnManyTiles, 1},
+    {"refuses wrong row splits", RefusesWrongRowSplits, 500},
     {"matches with real thresholds", MatchesWithRealThresholds, 40},
     {"matches in concurrent calls", MatchesInConcurrentCalls, 100},
     {"survives each failed allocation", SurvivesEachFailedAllocation, 500},
-    {"keeps scratch within 32 bytes a key", KeepsScratchWithin32BytesAKey, 6},
+    {"keeps scratch within 32 bytes a key", KeepsScratchWithin32BytesAKey, 6,
+     6},
 };
 
 bool Passes(const Test& test, const Device& device, int percent) {
   std::cout << device.name << ": " << test.name << std::flush;
-  const int seeds = DivideUp(int64_t{test.seeds} * percent, 100);
-  for (int seed = 0; seed < seeds; ++seed) {
+  const int seeds = std::max<int64_t>(
+      DivideUp(int64_t{test.seeds} * percent, 100), test.min_seeds);
+  const char* chosen = std::getenv("TF_UNIQUE_TEST_SEED");
+  const int first = chosen ? std::strtoull(chosen, nullptr, 10) % (1 << 28) : 0;
+  for (int seed = first; seed < first + seeds; ++seed) {
     try {
       test.check(device, seed);
     } catch (const std::exception& error) {
@@ -145,6 +214,11 @@ int main(int argc, char** argv) {
     for (const test::Test& each : test::kTests) {
       ++(test::Passes(each, device, percent) ? passed : failed);
     }
+    if (device.finish == nullptr) continue;
+    const test::Test last{
+        "launches every kernel",
+        [](const test::Device& device, int) { device.finish(); }, 1};
+    ++(test::Passes(last, device, 1) ? passed : failed);
   }
   std::cout << passed << " passed, " << failed << " failed\n";
   return failed > 0 || passed == 0;

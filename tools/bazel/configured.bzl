@@ -16,6 +16,12 @@ cc_library(
     srcs = glob(["libcudart_static.a"], allow_empty = True),
     linkopts = ["-ldl", "-lrt"],
 )
+
+cc_library(
+    name = "cuda_headers",
+    hdrs = glob(["cuda/*.h", "cuda/crt/*.h"], allow_empty = True),
+    includes = ["cuda"],
+)
 """
 
 def _configured(repository):
@@ -28,6 +34,7 @@ def _configured(repository):
     repository.symlink(setting("TF_LIBRARY"), "libtensorflow_framework.so.2")
     if setting("NVCC"):
         repository.symlink(setting("CUDA_RUNTIME"), "libcudart_static.a")
+        repository.symlink(setting("CUDA_INCLUDE"), "cuda")
     repository.file("BUILD", _BUILD.format(defines = setting("TF_DEFINES").split(" ")))
     repository.file("settings.bzl", "NVCC = %r\nPYTHON = %r\n" % (setting("NVCC"), setting("PYTHON")))
 

@@ -1,0 +1,25 @@
+// Lets a test see which paths its calls took.
+
+#ifndef KERNELS_CORE_PATH_LOG_H_
+#define KERNELS_CORE_PATH_LOG_H_
+
+#include <atomic>
+#include <cstdint>
+
+namespace tf_unique {
+
+// `Path` is an enum that ends with kCount.
+template <typename Path>
+struct PathLog {
+  static constexpr uint32_t kAll = (1u << static_cast<int>(Path::kCount)) - 1;
+
+  std::atomic<uint32_t>* taken = nullptr;  // A bit for each path.
+
+  void Note(Path path) const {
+    if (taken != nullptr) *taken |= 1u << static_cast<int>(path);
+  }
+};
+
+}  // namespace tf_unique
+
+#endif  // KERNELS_CORE_PATH_LOG_H_

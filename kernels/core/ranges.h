@@ -1,0 +1,70 @@
+// Arrays of int32 or int64, and the ranges that such an array marks out.
+
+#ifndef KERNELS_CORE_RANGES_H_
+#define KERNELS_CORE_RANGES_H_
+
+#include <cstdint>
+
+#include "kernels/core/portability.h"
+
+namespace tf_unique {
+
+// An int32 or int64 output. Null `data` means that it is empty or not wanted.
+struct IndexArray {
+  void* data = nullptr;
+  bool is_int64 = false;
+
+  TFU_HOST_DEVICE int64_t Get(int64_t i) const {
+    return is_int64 ? static_cast<int64_t*>(data)[i]
+                    : static_cast<int32_t*>(data)[i];
+  }
+
+  TFU_HOST_DEVICE void Set(int64_t i, int64_t value) const {
+    if (is_int64) {
+      static_cast<int64_t*>(data)[i] = value;
+    } else {
+      static_cast<int32_t*>(data)[i] = static_cast<int32_t>(value);
+    }
+  }
+
+  // Null if the array is int64.
+  int32_t* AsInt32() const {
+    return is_int64 ? nullptr : static_cast<int32_t*>(data);
+  }
+};
+
+// Consecutive ranges from 0, such as the rows of a ragged tensor. Range r is
+// [Start(r), Start(r + 1)).
+struct Ranges {
+  int64_t count = 0;
+  const void* splits = nullptr;  // count + 1 of them, or null if all are even.
+  bool splits_are_int64 = false;
+  int64_t even_length = 0;
+
+  TFU_HOST_DEVICE int64_t Start(int64_t range) const {
+    if (splits == nullptr) return range * even_length;
+    return splits_are_int64 ? static_cast<const int64_t*>(splits)[range]
+                            : static_cast<const int32_t*>(splits)[range];
+  }
+
+  // The first range that starts at `position` or later, or `count`.
+  int64_t FirstFrom(int64_t position) const {
+    int64_t low = 0;
+    for (int64_t high = count; low < high;) {
+      const int64_t middle = low + (high - low) / 2;
+      if (Start(middle) < position) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+};
+
+// Throws std::invalid_argument unless `rows`, in host memory, cover the keys.
+void CheckRowSplits(const Ranges& rows, int64_t keys);
+
+}  // namespace tf_unique
+
+#endif  // KERNELS_CORE_RANGES_H_

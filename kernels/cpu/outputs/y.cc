@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <cstring>
+#include <type_traits>
+
+#include "kernels/cpu/outputs/outputs.h"
+#include "kernels/cpu/runtime/key_pieces.h"
+
+namespace tf_unique::cpu {
+namespace {
+
+// Calls `copy(to, from)` for the run of `run_bytes` that each of the first
+// `count` groups has in each row of the outer axis.
+template <typename Size, typename Copy>
+void CopyRuns(const Context& context, const Keys& keys, const int32_t* first,
+              int64_t count, int64_t length, char* y, Size run_bytes,
+              const Copy& copy) {
+  ForEachKeyPiece(context, keys, count, 1, [=](int64_t begin, int64_t end) {
+    for (int64_t outer = 0; outer < keys.outer; ++outer) {
+      const char* __restrict from =
+          keys.Address(outer * keys.count * keys.inner);
+      char* __restrict to = y + outer * length * run_bytes;
+      for (int64_t i = begin; i < end; ++i) {
+        copy(to + i * run_bytes, from + first[i] * run_bytes);
+      }
+    }
+  });
+}
+
+// A size that the compiler knows turns memcpy into one move.
+template <int64_t kBytes>
+using Fixed = std::integral_constant<int64_t, kBytes>;
+
+void CopyKeys(const Context& context, const Keys& keys, const int32_t* first,
+              int64_t count, int64_t length, char* y) {
+  const int64_t bytes = keys.inner * keys.part_bytes;
+  if (keys.kind == Kind::kString) {
+    return CopyRuns(context, keys, first, count, length, y, bytes,
+                    [&](char* to, const char* from) {
+                      for (int64_t b = 0; b < bytes; b += keys.part_bytes) {
+                        keys.strings.assign(to + b,
+                                            keys.strings.view(from + b));
+                      }
+                    });
+  }
+  const auto copy = [&](auto size) {
+    CopyRuns(
+        context, keys, first, count, length, y, size,
+        [size](char* to, const char* from) { std::memcpy(to, from, size); });
+  };
+  if (bytes == 1) return copy(Fixed<1>());
+  if (bytes == 2) return copy(Fixed<2>());
+  if (bytes == 4) return copy(Fixed<4>());
+  if (bytes == 8) return copy(Fixed<8>());
+  if (bytes == 16) return copy(Fixed<16>());
+  copy(bytes);
+}
+
+void Pad(const Keys& keys, const void* fill, char* begin, char* end) {
+  const int bytes = keys.element_bytes();
+  if (keys.kind == Kind::kString) {
+    const std::string_view string = fill ? keys.strings.view(fill) : "";
+    for (; begin < end; begin += bytes) keys.strings.assign(begin, string);
+  } else if (fill == nullptr) {
+    std::fill(begin, end, 0);
+  } else {
+    // What is already filled is the source of the next, twice as long, copy.
+    std::memcpy(begin, fill, bytes);
+    for (int64_t done = bytes; done < end - begin; done *= 2) {
+      std::memcpy(begin + done, begin, std::min(done, end - begin - done));
+    }
+  }
+}
+
+}  // namespace
+
+void WriteY(const Context& context, const Keys& keys, const Groups& groups,
+            const void* fill, int64_t length, void* y) {
+  if (keys.parts_per_key() == 0 || length == 0) return;
+  char* bytes = static_cast<char*>(y);
+  const int64_t run_bytes = keys.inner * keys.part_bytes;
+  AdviseHugePages(bytes, keys.outer * length * run_bytes);
+  const int64_t kept = std::min(groups.count, length);
+  CopyKeys(context, keys, groups.first.data(), kept, length, bytes);
+  ForEachKeyPiece(
+      context, keys, length - kept, 1, [&](int64_t begin, int64_t end) {
+        for (int64_t outer = 0; outer < keys.outer; ++outer) {
+          char* padding = bytes + (outer * length + kept) * run_bytes;
+          Pad(keys, fill, padding + begin * run_bytes,
+              padding + end * run_bytes);
+        }
+      });
+}
+
+}  // namespace tf_unique::cpu

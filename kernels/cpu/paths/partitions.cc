@@ -1,0 +1,263 @@
+#include "kernels/cpu/paths/partitions.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "kernels/cpu/paths/slot_hashes.h"
+#include "kernels/cpu/paths/word_table.h"
+#include "kernels/cpu/runtime/parallel.h"
+
+namespace tf_unique::cpu {
+namespace {
+
+// Several tasks a thread even out their speeds.
+constexpr int64_t kTasksPerThread = 4;
+
+// A partition's entries lie far apart from tile to tile, too far for the
+// hardware prefetcher.
+constexpr int64_t kPrefetchedTiles = 2;
+
+class Partitions {
+ public:
+  Partitions(const Context& context, const Words& words, const Marks* chosen)
+      : context_(context.For(words.count())),
+        words_(words),
+        chosen_(chosen),
+        tile_keys_(ChooseTileKeys()),
+        tiles_(DivideUp(words.count(), tile_keys_)),
+        entry_count_(Before(words.count())),
+        partition_bits_(ChoosePartitionBits()),
+        entries_(context.Allocate<uint64_t>(entry_count_)),
+        offsets_(context.Allocate<uint16_t>(entry_count_)),
+        bounds_(context.Allocate<int32_t>(tiles_ * (partitions() + 1))) {}
+
+  void SortTiles() {
+    std::vector<Staging> staging(WorkersFor(context_, tiles_));
+    ForEachTask(context_, tiles_, [&](int64_t tile, int worker) {
+      Staging& mine = staging[worker];
+      if (mine.words.data() == nullptr) {
+        mine = {context_.Allocate<uint64_t>(tile_keys_),
+                context_.Allocate<uint16_t>(tile_keys_),
+                context_.Allocate<uint32_t>(tile_keys_)};
+      }
+      Vectorized(context_.tuning,
+                 [&] { Scatter(tile, mine, Collect(tile, mine)); });
+    });
+  }
+
+  // Replaces each entry's word by its leader.
+  void FindLeaders() {
+    std::vector<WordTable> tables;
+    for (int i = 0; i < WorkersFor(context_, partitions()); ++i) {
+      tables.emplace_back(context_, context_.tuning.hash.Next());
+    }
+    ForEachTask(context_, partitions(), [&](int64_t partition, int worker) {
+      FindLeaders(partition, tables[worker]);
+    });
+  }
+
+  void MarkLeaders(const Marks& marks) const {
+    ForEachTile([&](int64_t tile, int64_t begin, int64_t end) {
+      // A byte a key first: setting bits of one cell in turn would stall.
+      uint8_t leads[kMaxTileKeys];
+      std::memset(leads, 0, end - begin);
+      ForEachEntry(tile, [&](int64_t position, int64_t leader) {
+        leads[position - begin] = position == leader;
+      });
+      marks.SetRange(begin, end - begin, [&](int64_t i) { return leads[i]; });
+    });
+  }
+
+  void WriteIdx(const Marks& leaders, int32_t first_id, int32_t* idx) const {
+    ForEachTile([&, first_id, idx](int64_t tile, int64_t begin, int64_t end) {
+      const bool has_repeats = bounds(tile)[partitions()] < Before(end);
+      if (has_repeats && chosen_ == nullptr) {
+        std::fill(idx + begin, idx + end, WordTable::kAbsent);
+      }
+      ForEachEntry(tile, [&](int64_t position, int64_t leader) {
+        idx[position] = first_id + leaders.Rank(leader);
+      });
+      if (!has_repeats) return;
+      int32_t previous = 0;
+      ForEachChosen(begin, end, [&](int64_t i) {
+        idx[i] = previous = idx[i] == WordTable::kAbsent ? previous : idx[i];
+      });
+    });
+  }
+
+ private:
+  // A tile's chosen words, in input order.
+  struct Staging {
+    Buffer<uint64_t> words;
+    Buffer<uint16_t> offsets;
+    Buffer<uint32_t> partitions;
+  };
+
+  int64_t ChooseTileKeys() const {
+    const int64_t share = words_.count() / (kTasksPerThread * context_.threads);
+    const int64_t cells =
+        DivideUp(std::max(share, context_.tuning.task_keys), kCellKeys);
+    return std::min(cells * kCellKeys, context_.tuning.max_tile_keys);
+  }
+
+  int ChoosePartitionBits() const {
+    const int64_t wanted =
+        std::max(DivideUp(entry_count_, context_.tuning.partition_keys),
+                 kTasksPerThread * context_.threads);
+    return std::min(BitWidth(wanted - 1), context_.tuning.max_partition_bits);
+  }
+
+  int64_t partitions() const { return int64_t{1} << partition_bits_; }
+
+  // The tile's entries of partition p are [bounds[p], bounds[p + 1]).
+  int32_t* bounds(int64_t tile) const {
+    return &bounds_[tile * (partitions() + 1)];
+  }
+
+  // The number of chosen words before a position.
+  int64_t Before(int64_t i) const { return chosen_ ? chosen_->Rank(i) : i; }
+
+  template <typename Visit>
+  void ForEachChosen(int64_t begin, int64_t end, const Visit& visit) const {
+    if (chosen_ != nullptr) return chosen_->ForEach(begin, end, visit);
+    for (int64_t i = begin; i < end; ++i) visit(i);
+  }
+
+  template <typename Loop>
+  void ForEachTile(const Loop& loop) const {
+    ForEachPiece(context_, words_.count(), tile_keys_,
+                 [this, loop](int64_t begin, int64_t end) {
+                   if (Before(begin) == Before(end)) return;
+                   loop(begin / tile_keys_, begin, end);
+                 });
+  }
+
+  template <typename Visit>
+  void ForEachEntry(int64_t tile, const Visit& visit) const {
+    const int64_t start = tile * tile_keys_;
+    const int64_t end = bounds(tile)[partitions()];
+    const uint16_t* offsets = offsets_.data();
+    const uint64_t* entries = entries_.data();
+    for (int64_t i = bounds(tile)[0]; i < end; ++i) {
+      visit(start + offsets[i], entries[i]);
+    }
+  }
+
+  // Leaves out a word that repeats the one before it. Otherwise a long run of
+  // padding would all fall to one partition, and so to one thread.
+  int64_t Collect(int64_t tile, const Staging& staging) const {
+    const int64_t begin = tile * tile_keys_;
+    const int64_t end = std::min(words_.count(), begin + tile_keys_);
+    if (Before(begin) == Before(end)) return 0;
+    uint64_t* __restrict words = staging.words.data();
+    uint16_t* __restrict offsets = staging.offsets.data();
+    int64_t kept = 0;
+    words_.ForEachBlock(
+        begin, end, [&](int64_t start, const uint64_t* block, int count) {
+          for (int64_t cell = 0; cell < count; cell += kCellKeys) {
+            // The first word of a cell always stays.
+            uint32_t keeps = ChangesAfter(block, cell, count) | 1;
+            if (chosen_ != nullptr) keeps &= chosen_->CellAt(start + cell);
+            ForEachBit(keeps, cell, [&](int64_t i) {
+              words[kept] = block[i];
+              offsets[kept++] = start - begin + i;
+            });
+          }
+        });
+    return kept;
+  }
+
+  void Scatter(int64_t tile, const Staging& staging, int64_t count) {
+    const uint64_t* words = staging.words.data();
+    const uint16_t* staged_offsets = staging.offsets.data();
+    uint32_t* partition = staging.partitions.data();
+    HashToSlots(context_.tuning, context_.tuning.hash, partition_bits_, words,
+                count, partition);
+    // A counting sort. cursors[p] holds p's count, then its start, and finally
+    // its end, which is bounds[p + 1].
+    int32_t* cursors = bounds(tile) + 1;
+    std::fill_n(cursors, partitions(), 0);
+    for (int64_t i = 0; i < count; ++i) ++cursors[partition[i]];
+    int32_t start = bounds(tile)[0] = Before(tile * tile_keys_);
+    for (int64_t p = 0; p < partitions(); ++p) {
+      start += std::exchange(cursors[p], start);
+    }
+    uint64_t* entries = entries_.data();
+    uint16_t* offsets = offsets_.data();
+    // These fills only bring the memory into the cache. In order, that is
+    // faster
+    // than leaving it to the scattered stores below.
+    std::fill_n(entries + bounds(tile)[0], count, 0);
+    std::fill_n(offsets + bounds(tile)[0], count, 0);
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t entry = cursors[partition[i]]++;
+      entries[entry] = words[i];
+      offsets[entry] = staged_offsets[i];
+    }
+  }
+
+  void FindLeaders(int64_t partition, WordTable& table) {
+    int64_t total = 0;
+    for (int64_t tile = 0; tile < tiles_; ++tile) {
+      total += bounds(tile)[partition + 1] - bounds(tile)[partition];
+    }
+    table.Reset(total, 2 * context_.tuning.partition_keys);
+    int32_t idx[kBlockKeys];
+    for (int64_t tile = 0; tile < tiles_; ++tile) {
+      if (tile + kPrefetchedTiles < tiles_) {
+        Prefetch(tile + kPrefetchedTiles, partition);
+      }
+      const int64_t end = bounds(tile)[partition + 1];
+      for (int64_t i = bounds(tile)[partition]; i < end; i += kBlockKeys) {
+        const int count = std::min<int64_t>(kBlockKeys, end - i);
+        uint64_t* entries = &entries_[i];
+        table.Insert(entries, count, tile * tile_keys_, &offsets_[i], idx);
+        const int32_t* first = table.first();
+        for (int j = 0; j < count; ++j) entries[j] = first[idx[j]];
+      }
+    }
+  }
+
+  void Prefetch(int64_t tile, int64_t partition) const {
+    constexpr int64_t kLineEntries = 8;
+    constexpr int64_t kMaxEntries = 128;
+    const int64_t begin = bounds(tile)[partition];
+    const int64_t end =
+        std::min<int64_t>(bounds(tile)[partition + 1], begin + kMaxEntries);
+    for (int64_t i = begin; i < end; i += kLineEntries) {
+      __builtin_prefetch(&entries_[i]);
+      __builtin_prefetch(&offsets_[i]);
+    }
+  }
+
+  const Context context_;
+  const Words& words_;
+  const Marks* const chosen_;
+  const int64_t tile_keys_;
+  const int64_t tiles_;
+  const int64_t entry_count_;
+  const int partition_bits_;
+  const Buffer<uint64_t> entries_;  // Words, and later their leaders.
+  const Buffer<uint16_t> offsets_;  // Of each entry's key in its tile.
+  const Buffer<int32_t> bounds_;
+};
+
+}  // namespace
+
+Groups GroupByPartitions(const Context& context, const Words& words,
+                         const Marks* chosen, int64_t first_id, int32_t* idx) {
+  Marks leaders(context, words.count());
+  {
+    Partitions partitions(context, words, chosen);
+    partitions.SortTiles();
+    partitions.FindLeaders();
+    partitions.MarkLeaders(leaders);
+    leaders.Count(context);
+    if (idx != nullptr) partitions.WriteIdx(leaders, first_id, idx);
+  }
+  return leaders.ToGroups(context, first_id);
+}
+
+}  // namespace tf_unique::cpu

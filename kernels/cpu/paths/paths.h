@@ -1,0 +1,39 @@
+// The ways to group equal words. All give the same groups, numbered by first
+// occurrence, and write each word's group to `idx` unless that is null. There
+// is at least one word.
+
+#ifndef KERNELS_CPU_PATHS_PATHS_H_
+#define KERNELS_CPU_PATHS_PATHS_H_
+
+#include <cstdint>
+
+#include "kernels/core/request.h"
+#include "kernels/cpu/groups.h"
+#include "kernels/cpu/runtime/context.h"
+#include "kernels/cpu/words/words.h"
+
+namespace tf_unique::cpu {
+
+// Takes the path that suits `words`, within what `algorithm` allows.
+Groups GroupByBestPath(const Context& context, const Words& words,
+                       Algorithm algorithm, int32_t* idx);
+
+Groups GroupByHashing(const Context& context, const Words& words, int32_t* idx);
+
+Groups GroupBySorting(const Context& context, const Words& words, int32_t* idx);
+
+// Needs a slot for each value in the span of the words.
+Groups GroupByLookup(const Context& context, const Words& words, int32_t* idx);
+
+// Merges only neighbours, which is all there is to do if IsMonotonic().
+Groups GroupNeighbours(const Context& context, const Words& words,
+                       int32_t* idx);
+bool IsMonotonic(const Context& context, const Words& words);
+
+// Merges only within rows. Ids run on from row to row, and are not optional.
+Groups GroupWithinRows(const Context& context, const Words& words,
+                       const Ranges& rows, int32_t* idx);
+
+}  // namespace tf_unique::cpu
+
+#endif  // KERNELS_CPU_PATHS_PATHS_H_

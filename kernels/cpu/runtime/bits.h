@@ -1,0 +1,69 @@
+// Picks out keys through bit masks. Vector instructions test all keys, and no
+// branch depends on a single one.
+
+#ifndef KERNELS_CPU_RUNTIME_BITS_H_
+#define KERNELS_CPU_RUNTIME_BITS_H_
+
+#include <algorithm>
+#include <cstdint>
+
+namespace tf_unique::cpu {
+
+inline constexpr int kMaskBits = 32;
+
+// Bit j is `test(start + j)`, for up to kMaskBits indices below `end`.
+template <typename Test>
+uint32_t MaskWhere(int64_t start, int64_t end, const Test& test) {
+  const auto mask_of = [&](uint32_t count) {
+    uint32_t mask = 0;
+    for (uint32_t j = 0; j < count; ++j) {
+      mask |= static_cast<uint32_t>(test(start + j)) << j;
+    }
+    return mask;
+  };
+  // A fixed count vectorizes better.
+  return end - start >= kMaskBits ? mask_of(kMaskBits) : mask_of(end - start);
+}
+
+// Bit j, from 1 up, is whether word `start + j` differs from the one before.
+inline uint32_t ChangesAfter(const uint64_t* words, int64_t start,
+                             int64_t end) {
+  return MaskWhere(start + 1, end,
+                   [=](int64_t i) { return words[i] != words[i - 1]; })
+         << 1;
+}
+
+// Calls `visit(start + j)` for each bit j, in order.
+template <typename Visit>
+void ForEachBit(uint64_t mask, int64_t start, const Visit& visit) {
+  if (mask == UINT32_MAX) {  // Common among distinct keys, and it vectorizes.
+    for (int64_t i = start; i < start + kMaskBits; ++i) visit(i);
+    return;
+  }
+  for (; mask != 0; mask &= mask - 1) visit(start + __builtin_ctzll(mask));
+}
+
+// Calls `visit(i)` for each i in [0, count) that passes `test`, in order.
+template <typename Test, typename Visit>
+void ForEachWhere(int64_t count, const Test& test, const Visit& visit) {
+  for (int64_t start = 0; start < count; start += 2 * kMaskBits) {
+    const int64_t middle = std::min(count, start + kMaskBits);
+    const uint64_t high = MaskWhere(middle, count, test);
+    ForEachBit(MaskWhere(start, count, test) | high << kMaskBits, start, visit);
+  }
+}
+
+// The first i in [0, count) that passes `test`, or else `count`.
+template <typename Test>
+int64_t FirstWhere(int64_t count, const Test& test) {
+  if (count == 1) return !test(0);
+  for (int64_t start = 0; start < count; start += kMaskBits) {
+    const uint32_t mask = MaskWhere(start, count, test);
+    if (mask != 0) return start + __builtin_ctz(mask);
+  }
+  return count;
+}
+
+}  // namespace tf_unique::cpu
+
+#endif  // KERNELS_CPU_RUNTIME_BITS_H_

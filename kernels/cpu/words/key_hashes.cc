@@ -1,0 +1,158 @@
+#include "kernels/cpu/words/key_hashes.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "kernels/core/codes.h"
+#include "kernels/cpu/runtime/key_pieces.h"
+#include "kernels/cpu/words/byte_hash.h"
+
+namespace tf_unique::cpu {
+namespace {
+
+// Codes are worked out this many at a time, by vector instructions.
+constexpr int64_t kChunkParts = 256;
+
+// Writes `count` codes, and returns whether one is a NaN's.
+template <typename Codes>
+bool ReadCodes(Codes codes, int64_t offset, int64_t count,
+               typename Codes::Code* __restrict chunk) {
+  typename Codes::Code nans = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    chunk[i] = codes[offset + i];
+    nans |= IsNan<Codes>(chunk[i]);
+  }
+  return nans != 0;
+}
+
+// Both functions below add the parts [outer, begin:end, :] to the states. A
+// distinct NaN adds its key's position too, which keeps such keys apart.
+
+template <typename Codes>
+void AbsorbSingleParts(const Keys& keys, Codes codes, int64_t outer,
+                       int64_t begin, int64_t end, uint64_t* states) {
+  typename Codes::Code chunk[kChunkParts];
+  for (int64_t start = begin; start < end; start += kChunkParts) {
+    const int64_t count = std::min(kChunkParts, end - start);
+    const bool has_nan =
+        ReadCodes(codes, outer * keys.count + start, count, chunk);
+    uint64_t* state = states + start;
+    for (int64_t i = 0; i < count; ++i) state[i] = Absorb(state[i], chunk[i]);
+    if (!has_nan || keys.equal_nan) continue;
+    for (int64_t i = 0; i < count; ++i) {
+      if (IsNan<Codes>(chunk[i])) state[i] = Absorb(state[i], start + i);
+    }
+  }
+}
+
+template <typename Codes>
+void AbsorbRuns(const Keys& keys, Codes codes, uint64_t seed, int64_t outer,
+                int64_t begin, int64_t end, uint64_t* states) {
+  typename Codes::Code chunk[kChunkParts];
+  const int64_t inner = keys.inner;
+  for (int64_t key = begin; key < end; ++key) {
+    const int64_t offset = (outer * keys.count + key) * inner;
+    uint64_t state = states[key];
+    if constexpr (Codes::kHasNan) {
+      for (int64_t done = 0; done < inner; done += kChunkParts) {
+        const int64_t count = std::min(kChunkParts, inner - done);
+        const bool has_nan = ReadCodes(codes, offset + done, count, chunk);
+        state = AbsorbBytes(state, seed, reinterpret_cast<const char*>(chunk),
+                            count * sizeof(chunk[0]));
+        if (has_nan && !keys.equal_nan) state = Absorb(state, key);
+      }
+    } else {
+      state = AbsorbBytes(state, seed, keys.Address(offset),
+                          inner * sizeof(chunk[0]));
+    }
+    states[key] = state;
+  }
+}
+
+void AbsorbStrings(const Keys& keys, uint64_t seed, int64_t outer,
+                   int64_t begin, int64_t end, uint64_t* states) {
+  int64_t offset = (outer * keys.count + begin) * keys.inner;
+  for (int64_t key = begin; key < end; ++key) {
+    for (int64_t part = 0; part < keys.inner; ++part) {
+      const std::string_view string = keys.String(offset++);
+      states[key] =
+          AbsorbBytes(states[key], seed, string.data(), string.size());
+    }
+  }
+}
+
+// Row by row of the outer axis, which is memory order.
+template <typename AbsorbRow>
+void HashSlices(const Context& context, const Keys& keys, uint64_t start,
+                uint64_t mask, uint64_t* words, const AbsorbRow& absorb_row) {
+  ForEachKeyPiece(context, keys, keys.count, 1,
+                  [&](int64_t begin, int64_t end) {
+                    std::fill(words + begin, words + end, start);
+                    for (int64_t outer = 0; outer < keys.outer; ++outer) {
+                      absorb_row(outer, begin, end);
+                    }
+                    for (int64_t i = begin; i < end; ++i) {
+                      words[i] = (words[i] & mask) | kHashedBit;
+                    }
+                  });
+}
+
+bool HashStrings(const Context& context, const Keys& keys, uint64_t start,
+                 uint64_t seed, uint64_t mask, uint64_t* words) {
+  std::atomic<bool> any_hashed{false};
+  ForEachKeyPiece(
+      context, keys, keys.count, 1,
+      [=, &any_hashed](int64_t begin, int64_t end) {
+        // Long strings lie elsewhere, so a batch is fetched before it is read.
+        constexpr int64_t kBatch = 32;
+        std::string_view batch[kBatch];
+        uint64_t all_bits = 0;
+        for (int64_t first = begin; first < end; first += kBatch) {
+          const int64_t count = std::min(kBatch, end - first);
+          for (int64_t i = 0; i < count; ++i) {
+            batch[i] = keys.String(first + i);
+            Prefetch(batch[i]);
+          }
+          for (int64_t i = 0; i < count; ++i) {
+            const char* bytes = batch[i].data();
+            const uint64_t size = batch[i].size();
+            all_bits |= words[first + i] =
+                size <= kWordStringBytes
+                    ? LoadShort(bytes, size) | size << 56
+                    : (AbsorbBytes(start, seed, bytes, size) & mask) |
+                          kHashedBit;
+          }
+        }
+        if (all_bits & kHashedBit) any_hashed = true;
+      });
+  return any_hashed;
+}
+
+}  // namespace
+
+bool HashKeys(const Context& context, const Keys& keys, uint64_t seed,
+              uint64_t mask, uint64_t* words) {
+  const uint64_t start = Absorb(seed, kMixer);
+  if (keys.kind != Kind::kString) {
+    WithCodes(keys, [&](auto codes) {
+      HashSlices(context, keys, start, mask, words,
+                 [&](int64_t outer, int64_t begin, int64_t end) {
+                   if (keys.inner == 1) {
+                     AbsorbSingleParts(keys, codes, outer, begin, end, words);
+                   } else {
+                     AbsorbRuns(keys, codes, seed, outer, begin, end, words);
+                   }
+                 });
+    });
+  } else if (keys.parts_per_key() == 1) {
+    return HashStrings(context, keys, start, seed, mask, words);
+  } else {
+    HashSlices(context, keys, start, mask, words,
+               [&](int64_t outer, int64_t begin, int64_t end) {
+                 AbsorbStrings(keys, seed, outer, begin, end, words);
+               });
+  }
+  return true;
+}
+
+}  // namespace tf_unique::cpu

@@ -1,0 +1,46 @@
+// Turns leaders into ids.
+
+#ifndef KERNELS_GPU_GROUPS_H_
+#define KERNELS_GPU_GROUPS_H_
+
+#include <cstdint>
+
+#include "kernels/core/ranges.h"
+#include "kernels/gpu/paths/leaders.h"
+
+namespace tf_unique::gpu {
+
+struct Groups {
+  // The host knows only this bound, unless it has waited for the count.
+  int64_t capacity;
+  const int32_t* count;
+  int32_t* first;        // Each group's first position, in ascending order.
+  const int32_t* order;  // The group of each result, or null for the same.
+
+  TFU_HOST_DEVICE int32_t FirstOfResult(int64_t result) const {
+    return first[order == nullptr ? result : order[result]];
+  }
+};
+
+// Writes `groups.first`, and `idx` unless that is null. It may be the array
+// that holds the links.
+template <typename Backend>
+void NumberGroups(const Backend& backend, int64_t keys, const Leaders& leaders,
+                  Groups groups, IndexArray idx) {
+  const Marks marks = leaders.marks.view();
+  const Links links = leaders.links;
+  backend.ForEach(keys, [=] TFU_HOST_DEVICE(int64_t i) {
+    if (marks.Has(i)) {
+      const int32_t id = marks.Rank(i);
+      if (id < groups.capacity) groups.first[id] = i;
+      if (idx.data != nullptr) idx.Set(i, id);
+    } else if (idx.data != nullptr) {
+      idx.Set(i,
+              links.of_key ? marks.Rank(links.Leader(i)) : marks.Rank(i) - 1);
+    }
+  });
+}
+
+}  // namespace tf_unique::gpu
+
+#endif  // KERNELS_GPU_GROUPS_H_

@@ -1,0 +1,20 @@
+"""The source files, as glob patterns. Bazel and the wheel's build both read this."""
+
+HEADERS = [
+    "kernels/**/*.h",
+    "kernels/**/*.cuh",
+]
+
+CORE = ["kernels/core/**/*.cc"]
+
+CPU = ["kernels/cpu/**/*.cc"]
+
+# For nvcc.
+CUDA = ["kernels/gpu/unique.cu"]
+
+WITH_CUDA = ["kernels/gpu/cards.cc"]
+
+WITHOUT_CUDA = ["kernels/gpu/no_cuda.cc"]
+
+# Compiled against the installed TensorFlow.
+OPS = ["kernels/ops/*.cc"]

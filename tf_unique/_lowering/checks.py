@@ -1,0 +1,97 @@
+"""Holds the lowering to the kernels' errors and static shapes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorflow as tf
+
+from tf_unique import _arguments, _ops
+from tf_unique._call import Call, Layout, Scope
+
+
+def static_shapes(call: Call) -> list[tf.TensorShape | None]:
+    """Returns the shapes that the op would have, or raises its error.
+
+    The op is added to a throwaway graph, so its shape function does the work.
+    """
+    axis = tf.get_static_value(call.axis) if tf.is_tensor(call.axis) else None
+    try:
+        with tf.Graph().as_default():
+            stand_in = call._replace(
+                x=_placeholder(call.x),
+                axis=_placeholder(call.axis) if axis is None else tf.constant(axis),
+                row_splits=_placeholder(call.row_splits),
+                options=call.options._replace(
+                    fill_value=_placeholder(call.options.fill_value)
+                ),
+            )
+            y, idx, indices, count, y_splits = _ops.run(stand_in)
+    except ValueError as error:
+        raise _arguments.shape_error(str(error)) from None
+    return [
+        y.shape,
+        idx.shape if call.wants.idx else None,
+        indices.shape if call.wants.indices else None,
+        count.shape if call.wants.count else None,
+        None if y_splits is None else y_splits.shape,
+    ]
+
+
+def checked_at_run_time(call: Call) -> tf.Tensor:
+    """Returns `x`, after a check of each thing that tracing could not know."""
+    x, checks = call.x, []
+    if call.layout is Layout.VECTOR and x.shape.rank is None:
+        rank = tf.rank(x)
+        advice = "unique_v2 and unique_all take any rank"
+        checks.append(_check(rank == 1, "x must be 1-D, but has rank", rank, advice))
+    if call.layout is Layout.SLICES and (
+        x.shape.rank is None or tf.get_static_value(call.axis) is None
+    ):
+        checks.append(_check_axis(tf.cast(call.axis, tf.int64), x))
+    if call.scope is Scope.ROWS:
+        checks += _check_rows(x, call.row_splits)
+    fill_value = call.options.fill_value
+    if fill_value is not None and fill_value.shape.rank is None:
+        rank = tf.rank(fill_value)
+        checks.append(
+            _check(rank == 0, "fill_value must be a scalar, but has rank", rank)
+        )
+    if not checks:
+        return x
+    with tf.control_dependencies(checks):
+        return tf.identity(x)
+
+
+def _placeholder(value: Any) -> Any:
+    if not tf.is_tensor(value):
+        return value
+    return tf.compat.v1.placeholder(value.dtype, value.shape)
+
+
+def _check(condition: tf.Tensor, *message: Any) -> tf.Operation:
+    return tf.raw_ops.Assert(condition=condition, data=message)
+
+
+def _check_axis(axis: tf.Tensor, x: tf.Tensor) -> tf.Operation:
+    rank, entries = tf.cast(tf.rank(x), tf.int64), tf.size(axis)
+    is_in_range = tf.reduce_all((-rank <= axis) & (axis < rank))
+    return _check(
+        is_in_range
+        & (tf.rank(axis) <= 1)
+        & ((entries == 1) | (entries == 0) & (rank == 1)),
+        *("axis must be one axis of x, or empty for a 1-D x, but is", axis),
+        *("for x of rank", rank),
+    )
+
+
+def _check_rows(x: tf.Tensor, splits: tf.Tensor | None) -> list[tf.Operation]:
+    rank = tf.rank(x) + (splits is not None)
+    checks = [_check(rank == 2, "x must be 2-D, but has rank", rank)]
+    if splits is not None:
+        values = tf.size(x, splits.dtype)
+        is_valid = (splits[0] == 0) & (splits[-1] == values)
+        is_valid &= tf.reduce_all(splits[:-1] <= splits[1:])
+        takes = "row_splits must rise from 0 to the number of values,"
+        checks.append(_check(is_valid, takes, values, "but is", splits))
+    return checks

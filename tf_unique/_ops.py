@@ -1,0 +1,130 @@
+"""Describes this library's ops, and carries out a call with one of them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from tf_unique._arguments import INEXACT_DTYPES
+from tf_unique._build.loading import library
+from tf_unique._call import Call, Layout, Scope
+from tf_unique._results import Outputs, Unique
+
+# How a call gives each input and attribute. Every op has those of the first table.
+_COMMON: dict[str, Callable[[Call], Any]] = {
+    "out_idx": lambda call: call.options.out_idx,
+    "equal_nan": lambda call: call.options.equal_nan,
+    "with_idx": lambda call: call.wants.idx,
+    # The gradient flows to the first occurrences.
+    "with_indices": lambda call: call.wants.indices or call.x.dtype in INEXACT_DTYPES,
+    "with_count": lambda call: call.wants.count,
+}
+_OTHERS: dict[str, Callable[[Call], Any]] = {
+    "axis": lambda call: _axis(call.axis),
+    "fill_value": lambda call: _as_list(call.options.fill_value),
+    "row_splits": lambda call: _row_splits(call.row_splits),
+    "algorithm": lambda call: call.options.algorithm,
+    "flatten": lambda call: call.layout is Layout.ELEMENTS,
+    "ragged": lambda call: call.row_splits is not None,
+    "size": lambda call: -1 if call.options.size is None else call.options.size,
+    "sorted": lambda call: call.options.sorted,
+}
+
+
+class Op(NamedTuple):
+    """Mirrors an entry of kernels/ops/definitions.cc. Its outputs are `Outputs`."""
+
+    name: str
+    function: Callable[..., Any]
+    scope: Scope
+    inputs: tuple[str, ...]  # After x.
+    attributes: tuple[str, ...]
+
+    def serves(self, call: Call) -> bool:
+        return (
+            self.scope is call.scope
+            and (call.layout is Layout.VECTOR or bool(self.inputs))
+            and (call.options.size is None or "size" in self.attributes)
+        )
+
+
+# A call takes the first that serves it.
+OPS = [
+    Op(
+        "TfUnique>Unique",
+        library.tf_unique_unique,
+        Scope.ALL,
+        inputs=(),
+        attributes=("sorted", "algorithm"),
+    ),
+    Op(
+        "TfUnique>UniqueV2",
+        library.tf_unique_unique_v2,
+        Scope.ALL,
+        inputs=("axis", "fill_value"),
+        attributes=("flatten", "sorted", "algorithm", "size"),
+    ),
+    Op(
+        "TfUnique>UniqueConsecutive",
+        library.tf_unique_unique_consecutive,
+        Scope.NEIGHBOURS,
+        inputs=("axis",),
+        attributes=("flatten",),
+    ),
+    Op(
+        "TfUnique>UniquePerRow",
+        library.tf_unique_unique_per_row,
+        Scope.ROWS,
+        inputs=("row_splits",),
+        attributes=("ragged", "sorted"),
+    ),
+]
+
+
+def run(call: Call) -> Outputs:
+    """Adds or executes the one op that serves `call`."""
+    op = next(op for op in OPS if op.serves(call))
+    arguments = {name: read(call) for name, read in _COMMON.items()}
+    for name in op.inputs + op.attributes:
+        arguments[name] = _OTHERS[name](call)
+    if tf.executing_eagerly():
+        return Outputs(*op.function(call.x, name=call.name, **arguments))
+    # XLA's automatic clustering must pass over the op.
+    with tf.xla.experimental.jit_scope(compile_ops=False):
+        return Outputs(*op.function(call.x, name=call.name, **arguments))
+
+
+def run_with_defaults(x: tf.Tensor, name: str | None) -> Unique:
+    """Executes the commonest call. Describing it would slow a small one by half."""
+    with_indices = x.dtype in INEXACT_DTYPES
+    outputs = library.tf_unique_unique(x, with_indices=with_indices, name=name)
+    return Unique(outputs[0], outputs[1])
+
+
+def _as_list(value: tf.Tensor | None) -> list[tf.Tensor]:
+    return [] if value is None else [value]
+
+
+def _axis(axis: int | tf.Tensor | None) -> tf.Tensor:
+    """TensorFlow keeps int32 on the host, where a GPU kernel reads the axis."""
+    if axis is None or isinstance(axis, int):
+        return _constant(() if axis is None else axis, tf.int32)
+    return axis
+
+
+def _row_splits(splits: tf.Tensor | None) -> tf.Tensor:
+    return _constant((), tf.int64) if splits is None else splits
+
+
+def _constant(value: int | tuple[()], dtype: tf.DType) -> tf.Tensor:
+    return (_eager_constant if tf.executing_eagerly() else tf.constant)(value, dtype)
+
+
+@functools.lru_cache(maxsize=64)
+def _eager_constant(value: int | tuple[()], dtype: tf.DType) -> tf.Tensor:
+    """Making a tensor costs half as much as a small call."""
+    with tf.device("CPU:0"):
+        return tf.constant(value, dtype)

@@ -1,0 +1,5 @@
+"""Unique over the keys of all replicas of a `tf.distribute` strategy."""
+
+from tf_unique._replicas.merge import run
+
+__all__ = ["run"]

@@ -1,0 +1,17 @@
+"""Gives tools the package's build code, without the import that loads TensorFlow."""
+
+from __future__ import annotations
+
+import sys
+import types
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+_package = types.ModuleType("tf_unique")
+_package.__path__ = [str(ROOT / "tf_unique")]
+sys.modules.setdefault("tf_unique", _package)
+
+from tf_unique._build import core, cuda, ninja, tools  # noqa: E402
+
+__all__ = ["ROOT", "core", "cuda", "ninja", "tools"]
