@@ -1,0 +1,77 @@
+"""Counts what each GPU path does, on the stand-ins. These are not times."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+import workloads
+from counts import counting
+from report import Table
+from scratch import scratch_bytes
+from workloads import Case
+
+import tf_unique
+
+KEYS = 10**6
+Row = tuple[str, str, Callable[..., Any], Any, int]  # Also the input and its keys.
+
+
+def _rows() -> Iterator[Row]:
+    def row(case: Case, label: str, function: Any, **options: Any) -> Row:
+        x = case.make()
+        call = functools.partial(function, axis=case.axis_of(x), **options)
+        return case.label, label, call, x, case.keys
+
+    ids = [Case(kind, KEYS) for kind in workloads.ID_KINDS]
+    zipf, vectors = ids[1], Case("vectors", KEYS // 10)
+    for case in [*ids, *workloads.slice_cases(KEYS)]:
+        yield row(case, "auto", tf_unique.unique_v2)
+    for case in [*ids[1:], vectors]:
+        yield row(case, "sort", tf_unique.unique_v2, algorithm="sort")
+    yield row(zipf, "size", tf_unique.unique_v2, size=KEYS // 2)
+    for case in (zipf, vectors):
+        yield row(case, "sorted", tf_unique.unique_v2, sorted=True)
+    yield row(Case("half padding", KEYS), "counts", tf_unique.unique_with_counts_v2)
+    yield row(zipf, "consecutive", tf_unique.unique_consecutive)
+
+    with tf.device("GPU:0"):
+        splits = tf.identity(np.arange(0, KEYS + 1, 100))
+
+    def per_row(x: tf.Tensor) -> Any:
+        own = splits if tf.executing_eagerly() else splits.numpy()
+        ragged = tf.RaggedTensor.from_row_splits(x, own, validate=False)
+        return tf_unique.unique_per_row(ragged).idx.values
+
+    yield zipf.label, "ragged rows of 100", per_row, zipf.make(), KEYS
+
+
+def main() -> None:
+    per_key = ["Bytes", "Loads", "Atomics", "Instructions", "Scratch bytes"]
+    table = Table(
+        "Counts on the stand-ins, not times",
+        [
+            "Case",
+            "Call",
+            "Launches and memsets",
+            "Waits",
+            *(f"{c} a key" for c in per_key),
+        ],
+    )
+    for case, label, call, x, keys in _rows():
+        with tf.device("GPU:0"):
+            tensor = tf.identity(x)
+            with counting() as counts:
+                call(tensor)
+        totals = [counts.bytes, counts.loads, counts.atomics, counts.instructions]
+        totals.append(scratch_bytes(call, x, "GPU:0"))
+        steps = counts.launches + counts.memsets
+        waits = counts.waits + counts.copies_to_host
+        table.add(case, label, steps, waits, *(total / keys for total in totals))
+
+
+if __name__ == "__main__":
+    main()

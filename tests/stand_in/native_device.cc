@@ -1,0 +1,52 @@
+// Gives the native tests the compiled CUDA kernels, on the interpreter.
+
+#include <stdexcept>
+
+#include "kernels/gpu/unique.h"
+#include "tests/native/device.h"
+#include "tests/stand_in/counts.h"
+#include "tests/stand_in/device_memory.h"
+#include "tests/stand_in/runtime.h"
+
+namespace tf_unique::test {
+namespace {
+
+class ManagedMemory : public Memory {
+  void* Allocate(size_t bytes) override {
+    return stand_in::AllocateOnDevice(bytes, /*is_managed=*/true);
+  }
+  void Free(void* data, size_t) override { stand_in::FreeOnDevice(data); }
+};
+
+void Run(const Request& request, const Case& test, Memory& scratch) {
+  const std::lock_guard lock(
+      stand_in::DeviceLock());  // To count this call alone.
+  stand_in::stand_in_counts = {};
+  gpu::Unique(request, {scratch, test.gpu_tuning, nullptr});
+  RequireFewWaits(request, stand_in::stand_in_counts.waits);
+}
+
+void RequireEveryKernelRan() {
+  std::string missed;
+  for (const std::string& name : stand_in::KernelsNotLaunched()) {
+    const auto has = [&](const char* part) {
+      return name.find(part) != name.npos;
+    };
+    // CUB only asks for the attributes of the first. Its releases for CUDA 12
+    // compile the others for every card, and launch them only on the oldest.
+    if (!has("EmptyKernel") && !has("UpsweepKernel") &&
+        !has("DownsweepKernel") && !has("ScanBinsKernel")) {
+      missed += "\n" + name;
+    }
+  }
+  if (!missed.empty()) throw std::logic_error("never launched:" + missed);
+}
+
+}  // namespace
+
+std::vector<Device> Devices() {
+  static ManagedMemory memory;
+  return {{"stand-in", /*is_gpu=*/true, memory, Run, RequireEveryKernelRan}};
+}
+
+}  // namespace tf_unique::test
