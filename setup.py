@@ -25,7 +25,10 @@ class BuildWithCore(build_py):
             return  # A checkout builds its core at import.
         native = package / "_native"
         core.build_release(ROOT, ROOT / "build/release", native)
-        for source in [ROOT / core.SOURCE_LISTS, *core.sources(ROOT, "OPS", "HEADERS")]:
+        for source in [
+            ROOT / core.SOURCE_LISTS,
+            *core.sources(ROOT, "OPS", "XLA_OPS", "HEADERS"),
+        ]:
             target = native / source.relative_to(ROOT)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)

@@ -14,6 +14,7 @@ import settings
 import tensorflow as tf
 import versus
 import workloads
+import xla
 from absl import app, flags
 from workloads import Case
 
@@ -47,6 +48,8 @@ def _suites(device: str, keys: int) -> dict[str, Callable[[], None]]:
         "threads": lambda: settings.threads(keys * 10),
         "builtins": lambda: settings.accelerated_builtins(keys),
         "portable": lambda: settings.lowering(keys),
+        "xla": lambda: xla.calls(keys),
+        "keras": lambda: xla.keras_step(keys),
         "awkward": lambda: robustness.awkward_inputs(keys),
     }
     return {**on_any_device, **on_cpu} if device == "CPU" else on_any_device

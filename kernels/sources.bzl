@@ -18,3 +18,12 @@ WITHOUT_CUDA = ["kernels/gpu/no_cuda.cc"]
 
 # Compiled against the installed TensorFlow.
 OPS = ["kernels/ops/*.cc"]
+
+# The second library, which accelerate_xla() loads.
+XLA_OPS = [
+    "kernels/ops/xla/*.cc",
+    "kernels/ops/checks.cc",
+    "kernels/ops/definitions.cc",
+    "kernels/ops/plan.cc",
+    "kernels/ops/strings.cc",
+]

@@ -5,6 +5,7 @@ import zlib
 
 import hypothesis
 import pytest
+import switches
 import tensorflow as tf
 from routes import ROUTES
 
@@ -12,6 +13,8 @@ import tf_unique
 
 IS_STAND_IN = "TF_UNIQUE_STAND_IN" in os.environ
 collect_ignore = [] if IS_STAND_IN else ["stand_in"]
+if not switches.XLA_CALLS_KERNELS:
+    collect_ignore.append("test_accelerate_xla.py")
 
 # More logical CPUs serve the replica tests. This must come before any op runs.
 tf.config.set_logical_device_configuration(
@@ -20,6 +23,7 @@ tf.config.set_logical_device_configuration(
 )
 # Child processes use the GPU too.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+switches.apply()
 
 hypothesis.settings.register_profile(
     "seeded",

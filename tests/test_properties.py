@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import reference
 import strategies
+import switches
 import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,7 +19,8 @@ SHARES = {"eager": 5, "portable eager": 2, "graph": 0.5, "shapeless": 0.25}
 
 def for_all(route, check):
     """Calls `check(draw, dtype, options)` on many examples."""
-    dtypes = strategies.REAL if "xla" in route else strategies.ALL
+    in_xla = strategies.REAL + strategies.COMPLEX * switches.XLA_CALLS_KERNELS
+    dtypes = in_xla if "xla" in route else strategies.ALL
     share = SHARES.get(route, 0.25)
 
     @settings(max_examples=int(share * settings().max_examples))

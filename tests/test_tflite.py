@@ -25,6 +25,11 @@ def convert(function, x, ops):
     return converter.convert()
 
 
+def run(model, **inputs):
+    outputs = tf.lite.Interpreter(model_content=model).get_signature_runner()(**inputs)
+    return [outputs[name] for name in sorted(outputs)]
+
+
 def per_row(x):
     y, idx, count = tf_unique.unique_per_row(x)
     return y.values, y.row_splits, idx, count.values
@@ -37,6 +42,9 @@ def per_row(x):
         (tf_unique.unique, IDS.astype(np.int32)),
         (tf_unique.unique, IDS.astype(np.uint8)),
         (tf_unique.unique, FLOATS),
+        (tf_unique.unique_with_counts, IDS),
+        (lambda x: tf_unique.unique_all(x, sorted=True), FLOATS),
+        (lambda x: tf_unique.unique_all(x, axis=1), IDS.reshape(2, 3)),
         (tf_unique.unique_all, IDS),
         (tf_unique.unique_all, FLOATS),
         (lambda x: tf_unique.unique_all(x, sorted=True), IDS),
@@ -50,9 +58,30 @@ def per_row(x):
     ],
 )
 def test_with_builtins_alone(function, x):
-    interpreter = tf.lite.Interpreter(model_content=convert(function, x, BUILTINS))
-    outputs = interpreter.get_signature_runner()(x=x)
-    assert_same_bits([outputs[name] for name in sorted(outputs)], tuple(function(x)))
+    model = convert(function, x, BUILTINS)
+    for keys in (x, x[:0]):
+        assert_same_bits(run(model, x=keys), tuple(function(keys)))
+
+
+def test_wrong_row_splits_are_an_error():
+    def function(splits):
+        x = tf.RaggedTensor.from_row_splits(IDS, splits, validate=False)
+        return [tf_unique.unique_per_row(x).idx.values]
+
+    model = convert(function, np.int64([0]), BUILTINS)
+    assert run(model, x=np.int64([0, 3, 6]))[0].tolist() == [0, 1, 0, 0, 1, 1]
+    for splits in ([1, 6], [0, 5], [0, 4, 3, 6]):
+        with pytest.raises((RuntimeError, ValueError)):
+            run(model, x=np.int64(splits))
+
+
+def test_a_wrong_axis_is_an_error():
+    model = convert(
+        lambda axis: tf_unique.unique_v2(IDS, axis), np.int32([0]), BUILTINS
+    )
+    assert run(model, x=np.int32([-1]))[0].tolist() == [7, 5, 9]
+    with pytest.raises((RuntimeError, ValueError)):
+        run(model, x=np.int32([1]))
 
 
 @pytest.mark.parametrize(

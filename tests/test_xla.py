@@ -4,12 +4,17 @@ import numpy as np
 import pytest
 import reference
 import strategies
+import switches
 import tensorflow as tf
 from processes import run_python
 from reference import assert_same_bits
-from routes import xla
+from routes import ROUTES, xla
 
 import tf_unique
+
+by_default = pytest.mark.skipif(
+    switches.XLA_CALLS_KERNELS, reason="after accelerate_xla"
+)
 
 
 def counts(x):
@@ -68,6 +73,117 @@ def test_nans_and_subnormals_keep_their_bits(device, dtype, axis, size):
     assert_same_bits(actual, reference.unique_all(x, **options))
 
 
+@pytest.mark.parametrize("route", ["xla", "xla without dimensions"])
+@pytest.mark.parametrize("shape", [(0,), (3, 0), (0, 3), (2, 0, 2)], ids=str)
+@pytest.mark.parametrize("options", [{}, {"sorted": True}, {"size": 2}], ids=str)
+def test_empty_shapes(device, route, shape, options):
+    x = np.zeros(shape, np.float32)
+    actual = ROUTES[route](tf_unique.unique_all, x, axis=0, **options)
+    assert_same_bits(actual, reference.unique_all(x, 0, **options))
+
+
+@pytest.mark.parametrize("options", [{}, {"sorted": True}], ids=str)
+def test_constant_input(device, options):
+    x = np.float32([[1, 2], [1, 2], [0, 1]])
+    compiled = tf.function(
+        lambda: tf_unique.unique_all(x, 0, **options), jit_compile=True
+    )
+    assert_same_bits(compiled(), reference.unique_all(x, 0, **options))
+
+
+@pytest.mark.parametrize(
+    ("x", "axis"),
+    [([[1, 1, 2]], 2), ([[1, 1, 2]], -3), ([1, 1], 1), ([[1]], [0, 1]), ([[1]], [])],
+)
+@pytest.mark.parametrize("shape_is_known", [True, False])
+def test_a_wrong_axis_in_a_tensor(device, x, axis, shape_is_known):
+    inputs = tf.constant(x), tf.constant(axis, tf.int32)
+    signature = None if shape_is_known else [tf.TensorSpec(None, tf.int32)] * 2
+    compiled = tf.function(tf_unique.unique_v2, signature, jit_compile=True)
+    with pytest.raises((tf.errors.InvalidArgumentError, ValueError), match=r"axis|1-D"):
+        compiled(*inputs)
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+@pytest.mark.parametrize("size", [None, 3])
+def test_a_right_axis_in_a_tensor(device, axis, size):
+    x = np.float32([[1, 1, 2], [1, 1, 2]])
+    compiled = tf.function(tf_unique.unique_all, jit_compile=True)
+    actual = compiled(x, tf.constant(axis), size=size)
+    assert_same_bits(actual, reference.unique_all(x, axis, size=size))
+
+
+def test_a_wrong_rank_that_tracing_cannot_see(device):
+    compiled = tf.function(tf_unique.unique, [tf.TensorSpec(None)], jit_compile=True)
+    assert compiled([1.0, 1.0]).idx.numpy().tolist() == [0, 0]
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"x.must.be.1.D"):
+        compiled([[1.0, 1.0]])
+
+
+@pytest.mark.parametrize("axis", [0, 1, None])
+def test_the_gradient_of_input_whose_length_is_known_only_at_run_time(device, axis):
+    def gradient(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            kept = tf.gather(x, tf.where(x[:, 0] > 0)[:, 0])
+            loss = tf.reduce_sum(tf_unique.unique_values(kept, axis) ** 2)
+        return tf.convert_to_tensor(tape.gradient(loss, x))
+
+    x = tf.constant([[1.0, 1, 2], [-1, 4, 4], [1, 1, 2], [3, 3, 1]])
+    assert_same_bits(xla(gradient, x), gradient(x))
+
+
+def test_the_gradient_of_an_embedding_over_ragged_ids(device):
+    table = tf.Variable(tf.ones([10, 2]))
+
+    def gradient(ids):
+        with tf.GradientTape() as tape:
+            y, idx = tf_unique.unique(ids.flat_values)
+            loss = tf.reduce_sum(tf.gather(tf.gather(table, y), idx))
+        return tf.convert_to_tensor(tape.gradient(loss, table))[:, 0]
+
+    ids = tf.ragged.constant([[1, 9, 1], [], [4, 1]], tf.int64)
+    assert xla(gradient, ids).numpy().tolist() == [0, 3, 0, 0, 1, 0, 0, 0, 0, 1]
+
+
+@by_default
+def test_a_trace_holds_only_stock_ops_and_says_once_what_is_faster(tmp_path):
+    output = run_python(
+        """
+        import sys, tensorflow as tf, tf_unique
+        module, signature = tf.Module(), [tf.TensorSpec([None], tf.int64)]
+        with tf_unique.portable():
+            tf.function(tf_unique.unique, jit_compile=True)([1, 1])
+        print("Nothing so far.", file=sys.stderr)
+        module.a = tf.function(tf_unique.unique, signature, jit_compile=True)
+        module.b = tf.function(tf_unique.unique_all, signature, jit_compile=True)
+        tf.saved_model.save(module, sys.argv[1])
+        assert "libtf_unique_xla" not in open("/proc/self/maps").read()
+        """,
+        tmp_path,
+    )
+    assert [part.count("accelerate_xla()") for part in output.split("so far.")] == [
+        0,
+        1,
+    ]
+    assert tf_unique.custom_ops_in(tmp_path) == []
+
+
+@by_default
+def test_if_its_library_cannot_be_built_accelerate_xla_says_why(tmp_path):
+    output = run_python(
+        """
+        import os, sys, tensorflow as tf, tf_unique
+        os.environ.update(TF_UNIQUE_CACHE=sys.argv[1], CXX="no-such-compiler")
+        tf_unique.accelerate_xla()
+        y, _ = tf.function(tf_unique.unique, jit_compile=True)(tf.constant([4, 4]))
+        assert y.numpy().tolist() == [4]
+        """,
+        tmp_path,
+    )
+    assert "no-such-compiler" in output and "leaves new traces on slower" in output
+
+
 def test_one_call_feeds_another(device):
     def twice(x):
         return tf_unique.unique_all(tf_unique.unique(x).y // 2, sorted=True)
@@ -82,11 +198,14 @@ def test_a_function_traced_for_xla_also_runs_outside_it(device):
     assert xla(inner, x).numpy().tolist() == inner(x).numpy().tolist() == [2, 1]
 
 
+@by_default
 def test_a_trace_made_outside_xla_says_what_to_do(device):
     inner = tf.function(counts)
     x = tf.constant([3, 1, 3])
     inner(x)
-    with pytest.raises(tf.errors.InvalidArgumentError, match=r"jit_compile.*portable"):
+    with pytest.raises(
+        tf.errors.InvalidArgumentError, match=r"accelerate_xla.*jit_compile.*portable"
+    ):
         xla(inner, x)
 
 
@@ -104,7 +223,7 @@ def test_both_ways_out_work(device):
     ("function", "x", "message"),
     [
         (lambda x: tf_unique.unique(["a"]), [1], "dtype string"),
-        (tf_unique.unique, [1j], "dtype complex128"),
+        pytest.param(tf_unique.unique, [1j], "dtype complex128", marks=by_default),
         (tf_unique.unique_per_row, [[1]], "unique_per_row"),
         (tf_unique.unique_across_replicas, [1], "unique_across_replicas"),
     ],

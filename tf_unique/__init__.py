@@ -15,7 +15,12 @@ from tf_unique._api import (
     unique_with_counts,
     unique_with_counts_v2,
 )
-from tf_unique._build.loading import accelerate_builtins, library_path, why_no_gpu
+from tf_unique._process import (
+    accelerate_builtins,
+    accelerate_xla,
+    library_path,
+    why_no_gpu,
+)
 from tf_unique._results import Unique, UniqueAll, UniquePerRow, UniqueWithCounts
 from tf_unique._route import portable
 from tf_unique._saved_models import custom_ops_in
@@ -28,6 +33,7 @@ __all__ = [
     "UniquePerRow",
     "UniqueWithCounts",
     "accelerate_builtins",
+    "accelerate_xla",
     "custom_ops_in",
     "library_path",
     "portable",

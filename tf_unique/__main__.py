@@ -13,14 +13,17 @@ import tf_unique
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tf_unique")
     commands = parser.add_subparsers(dest="command")
-    commands.add_parser("build", help="compile the ops and report (the default)")
-    commands.add_parser("path", help="print the path of the op library")
+    parser.set_defaults(xla=False)
+    build = commands.add_parser("build", help="compile and report (the default)")
+    build.add_argument("--xla", action="store_true", help="the XLA library too")
+    path = commands.add_parser("path", help="print the path of the op library")
+    path.add_argument("--xla", action="store_true", help="that of the XLA library")
     check = commands.add_parser("check", help="fail if a model needs this library")
     check.add_argument("saved_model", help="the folder of a SavedModel")
     arguments = parser.parse_args()
 
     if arguments.command == "path":
-        print(tf_unique.library_path())
+        print(tf_unique.library_path(xla=arguments.xla))
     elif arguments.command == "check":
         try:
             used = tf_unique.custom_ops_in(arguments.saved_model)
@@ -31,6 +34,8 @@ def main() -> int:
     else:
         print(f"tf_unique {tf_unique.__version__} on TensorFlow {tf.__version__}")
         print(f"Library: {tf_unique.library_path()}")
+        if arguments.xla:
+            print(f"XLA library: {tf_unique.library_path(xla=True)}")
         reason = tf_unique.why_no_gpu()
         print(f"GPU: not used. {reason}" if reason else "GPU: ready")
     return 0

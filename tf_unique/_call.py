@@ -32,7 +32,7 @@ class Wants(NamedTuple):
 
     idx: bool = True
     indices: bool = False
-    count: bool = False
+    count: bool = False  # type: ignore[assignment]
 
 
 IDX = Wants()

@@ -11,7 +11,6 @@ import tensorflow as tf
 
 from tf_unique._arguments import INEXACT_DTYPES
 from tf_unique._ops import OPS
-from tf_unique._slices import Slicing
 
 
 def register() -> None:
@@ -26,17 +25,22 @@ def _of_elements(op: tf.Operation, y_gradient: Any, *_: Any) -> list[Any]:
     x = op.inputs[0]
     if y_gradient is None or x.dtype not in INEXACT_DTYPES:
         return _for_x_alone(op, None)
-    flat = _scatter(op, tf.convert_to_tensor(y_gradient), tf.size(x, tf.int64))
-    return _for_x_alone(op, tf.reshape(flat, tf.shape(x, tf.int64)))
+    flat = _scatter(op, tf.convert_to_tensor(y_gradient), tf.size(x))
+    return _for_x_alone(op, tf.reshape(flat, tf.shape(x)))
 
 
 def _of_slices(op: tf.Operation, y_gradient: Any, *_: Any) -> list[Any]:
     x, axis = op.inputs[0], op.inputs[1]
     if op.get_attr("flatten") or y_gradient is None or x.dtype not in INEXACT_DTYPES:
         return _of_elements(op, y_gradient)
-    slicing = Slicing(x, axis)
-    rows = slicing.to_rows(tf.convert_to_tensor(y_gradient))
-    return _for_x_alone(op, slicing.from_rows(_scatter(op, rows, slicing.count)))
+    # Transposes, as XLA cannot always reshape a y whose length it learns at run time.
+    rank = tf.rank(x)
+    axis = tf.reduce_sum(tf.cast(axis, tf.int32)) % rank  # An empty axis is 0.
+    to_front = tf.concat([[axis], tf.range(axis), tf.range(axis + 1, rank)], 0)
+    slices = tf.transpose(tf.convert_to_tensor(y_gradient), to_front)
+    # Other dimensions may outgrow int32, but XLA takes no other type for a length.
+    spread = _scatter(op, slices, tf.cast(tf.shape(x, tf.int64)[axis], tf.int32))
+    return _for_x_alone(op, tf.transpose(spread, tf.math.invert_permutation(to_front)))
 
 
 def _for_x_alone(op: tf.Operation, x_gradient: tf.Tensor | None) -> list[Any]:
@@ -50,10 +54,12 @@ def _scatter(op: tf.Operation, rows: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
     if not op.get_attr("with_indices"):
         raise ValueError(f"The gradient of {op.type} needs with_indices=True")
     first = op.outputs[2]
-    if op.type == "TfUnique>UniqueV2" and op.get_attr("size") >= 0:
-        # Padding has index 0, like the first key's group, which comes before it.
-        is_zero = tf.equal(first, 0)
-        zeros_so_far = tf.cumsum(tf.cast(is_zero, tf.int64))
-        is_padding = is_zero & (zeros_so_far > tf.minimum(count, 1))
-        first = tf.where(is_padding, -tf.ones_like(first), first)
-    return tf.math.unsorted_segment_sum(rows, first, count)
+    if op.type != "TfUnique>UniqueV2" or op.get_attr("size") < 0:
+        return tf.math.unsorted_segment_sum(rows, first, count)
+    # Padding has index 0, like the first key's group, which comes before it.
+    is_zero = tf.equal(first, 0)
+    zeros_so_far = tf.cumsum(tf.cast(is_zero, tf.int32))
+    is_padding = is_zero & (zeros_so_far > tf.minimum(count, 1))
+    first = tf.where(is_padding, -tf.ones_like(first), first)
+    # XLA cannot scatter into no rows.
+    return tf.math.unsorted_segment_sum(rows, first, tf.maximum(count, 1))[:count]

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tf_unique._arguments import INEXACT_DTYPES
-from tf_unique._build.loading import library
 from tf_unique._call import Call, Layout, Scope
+from tf_unique._process import MAIN
 from tf_unique._results import Outputs, Unique
 
 # How a call gives each input and attribute. Every op has those of the first table.
@@ -55,28 +55,28 @@ class Op(NamedTuple):
 OPS = [
     Op(
         "TfUnique>Unique",
-        library.tf_unique_unique,
+        MAIN.ops.tf_unique_unique,
         Scope.ALL,
         inputs=(),
         attributes=("sorted", "algorithm"),
     ),
     Op(
         "TfUnique>UniqueV2",
-        library.tf_unique_unique_v2,
+        MAIN.ops.tf_unique_unique_v2,
         Scope.ALL,
         inputs=("axis", "fill_value"),
         attributes=("flatten", "sorted", "algorithm", "size"),
     ),
     Op(
         "TfUnique>UniqueConsecutive",
-        library.tf_unique_unique_consecutive,
+        MAIN.ops.tf_unique_unique_consecutive,
         Scope.NEIGHBOURS,
         inputs=("axis",),
         attributes=("flatten",),
     ),
     Op(
         "TfUnique>UniquePerRow",
-        library.tf_unique_unique_per_row,
+        MAIN.ops.tf_unique_unique_per_row,
         Scope.ROWS,
         inputs=("row_splits",),
         attributes=("ragged", "sorted"),
@@ -100,7 +100,7 @@ def run(call: Call) -> Outputs:
 def run_with_defaults(x: tf.Tensor, name: str | None) -> Unique:
     """Executes the commonest call. Describing it would slow a small one by half."""
     with_indices = x.dtype in INEXACT_DTYPES
-    outputs = library.tf_unique_unique(x, with_indices=with_indices, name=name)
+    outputs = MAIN.ops.tf_unique_unique(x, with_indices=with_indices, name=name)
     return Unique(outputs[0], outputs[1])
 
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 import tensorflow as tf
 
-from tf_unique import _lowering, _ops
+from tf_unique import _lowering, _ops, _process
 from tf_unique._call import Call, Scope
 from tf_unique._results import Outputs
+from tf_unique._tracing import is_in_xla
 
 # One entry for each open portable(), on any thread.
 _portable_scopes: list[None] = []
@@ -39,14 +40,6 @@ def portable() -> Iterator[None]:
         _portable_scopes.pop()
 
 
-def is_in_xla() -> bool:
-    """Returns whether a function is being traced for XLA."""
-    return (
-        not tf.executing_eagerly()
-        and tf.__internal__.get_enclosing_xla_context() is not None
-    )
-
-
 def is_eager_on_kernels() -> bool:
     """Returns whether a call would execute one of this library's ops at once."""
     return not _portable_scopes and tf.executing_eagerly()
@@ -67,7 +60,11 @@ def run(call: Call) -> Outputs:
         return _ops.run(call)
     if call.scope is Scope.ROWS:
         refuse_in_xla("unique_per_row")
-    if call.x.dtype == tf.string or call.x.dtype.is_complex:
-        refuse_in_xla(f"the unique of x of dtype {call.x.dtype.name}")
+    if call.x.dtype == tf.string:
+        refuse_in_xla("the unique of x of dtype string")
+    if not _portable_scopes and _process.xla_calls_kernels():
+        return _ops.run(call)
+    if call.x.dtype.is_complex:
+        refuse_in_xla(f"the unique of x of dtype {call.x.dtype.name} with stock ops")
     with tf.name_scope(call.name or "unique"):
         return _lowering.run(call)

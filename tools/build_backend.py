@@ -62,7 +62,7 @@ def cuda_requirements() -> list[str]:
     return []
 
 
-def get_requires_for_build_wheel(  # type: ignore[no-redef]
+def get_requires_for_build_wheel(
     config_settings: Any = None,
 ) -> list[str]:
     return (

@@ -12,7 +12,6 @@ import sys
 from pathlib import Path
 
 import native
-import tensorflow as tf
 from checkout import ROOT, core, cuda, ninja, tools
 
 from tf_unique._build import op_library
@@ -38,9 +37,6 @@ def build_all() -> None:
         "-fno-semantic-interposition",
         f"-isystem{cuda.include_folder(nvcc)}",
     )
-    with_tensorflow = ninja.Compiler.of(
-        tools.cxx(), [*op_library.FLAGS, *tf.sysconfig.get_compile_flags()]
-    )
     build = ninja.Build(ROOT, OUT)
 
     def compiled(*patterns: str, compiler: ninja.Compiler = cxx) -> list[Path]:
@@ -57,7 +53,9 @@ def build_all() -> None:
     def program(name: str, *inputs: str | Path) -> None:
         build.link(name, cxx.command, [*inputs, "-ldl", "-pthread"])
 
-    host_code = build.compile(cxx, core.sources(ROOT, "CORE", "WITH_CUDA"))
+    host_code = build.compile(
+        native.checked_compiler(), core.sources(ROOT, "CORE", "WITH_CUDA")
+    )
     kernels = [*build.compile(ptx, core.sources(ROOT, "CUDA")), *host_code]
     runtime = shared(
         "libstand_in.so", *compiled("runtime.cc", "device_memory.cc", "ptx/*.cc")
@@ -69,31 +67,36 @@ def build_all() -> None:
     program("cards_test", *compiled("cards_test.cc"), *host_code)
     program("kernels_test", *suite, *compiled("native_device.cc"), *kernels, runtime)
 
-    links = [runtime, *tf.sysconfig.get_link_flags()]
-    visible = with_tensorflow._replace(
-        command=[*with_tensorflow.command, "-fvisibility=default"]
-    )
-    shared("libdevice.so", *compiled("tensorflow_device.cc", compiler=visible), *links)
-    ops, text = OUT / "ops.cc", op_library.as_one_source(ROOT)
-    if not ops.exists() or ops.read_text() != text:
-        OUT.mkdir(parents=True, exist_ok=True)
-        ops.write_text(text)
-    # The CPU's kernels only serve as a second opinion here, so they compile quickly.
+    def with_tensorflow(library: op_library.Library, *flags: str) -> ninja.Compiler:
+        return ninja.Compiler.of(
+            tools.cxx(), [*op_library.compile_flags(library), *flags]
+        )
+
+    visible = with_tensorflow(op_library.OPS, "-fvisibility=default")
+    device = compiled("tensorflow_device.cc", compiler=visible)
+    shared("libdevice.so", *device, runtime, *op_library.link_flags(op_library.OPS))
+
     cpu = build.compile(native.checked_compiler("-O1"), core.sources(ROOT, "CPU"))
-    library = shared(
-        "libtf_unique.so",
-        *build.compile(with_tensorflow, [ops]),
-        *kernels,
-        *cpu,
-        *links,
-    )
+    libraries = []
+    for library in (op_library.OPS, op_library.XLA):
+        source, text = (
+            OUT / f"{library.name}.cc",
+            op_library.as_one_source(ROOT, library),
+        )
+        if not source.exists() or source.read_text() != text:
+            OUT.mkdir(parents=True, exist_ok=True)
+            source.write_text(text)
+        objects = [*build.compile(with_tensorflow(library), [source]), *kernels, *cpu]
+        links = [runtime, *op_library.link_flags(library)]
+        libraries.append(shared(f"{library.name}.so", *objects, *links))
     build.run()
 
-    # The package loads a library that lies beside it.
+    # The package loads the libraries that lie beside it.
     package = OUT / "site/tf_unique"
     shutil.rmtree(package, ignore_errors=True)
     shutil.copytree(ROOT / "tf_unique", package)
-    shutil.copy(library, package)
+    for file in libraries:
+        shutil.copy(file, package)
 
 
 def main() -> None:

@@ -22,6 +22,9 @@ struct Results {
   void* y = nullptr;   // Each group's first key: [outer, length, inner] parts.
   IndexArray indices;  // The position of that key.
   IndexArray count;    // The size of the group.
+
+  // If set, `y` is laid out as [outer, length + y_padding, inner].
+  int64_t y_padding = 0;
 };
 
 // Equal keys form groups, whose ids go by first occurrence, or by ascending

@@ -29,7 +29,7 @@ void WriteResults(const ScopeSteps& scope, const Call& call,
   const Request& request = call.request;
   const int64_t length = request.has_size() ? request.size : groups.count;
   const Keys& keys = request.keys;
-  WriteY(context, keys, groups, request.fill, length, results.y);
+  WriteY(context, keys, groups, request.fill, length, results);
   if (results.indices.data != nullptr) {
     ForEachIndex(context, length,
                  [to = results.indices, first = groups.first.data(),
@@ -74,6 +74,12 @@ void Unique(const Request& request, const Context& context) {
   if (!request.has_size()) results = request.allocate_results(groups.count);
   WriteResults(scope, call, groups, group_ranges, results);
   if (idx.data != nullptr) scope.WriteIdx(call, group_ranges);
+}
+
+void Unique(const BoundedCall& call, const Context& context) {
+  const int64_t bound = call.request.keys.count;
+  Unique(call.For(call.key_count ? *call.key_count : bound, *call.length),
+         context);
 }
 
 }  // namespace tf_unique::cpu

@@ -10,6 +10,10 @@ void Unique(const Request&, const Context&) {
   throw std::runtime_error(WhyUnavailable());
 }
 
+void Unique(const BoundedCall& call, const Context& context) {
+  Unique(call.request, context);
+}
+
 std::string WhyUnavailable() {
   return "This build has no CUDA code. Install tf_unique again with nvcc 12.4 "
          "or later on the PATH, of a major version that the driver knows. "

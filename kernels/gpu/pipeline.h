@@ -12,7 +12,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/core/request.h"
+#include "kernels/core/bounded_call.h"
 #include "kernels/gpu/outputs/indices.h"
 #include "kernels/gpu/outputs/y.h"
 #include "kernels/gpu/paths/neighbour_path.h"
@@ -61,7 +61,7 @@ class Pipeline {
 
     const int64_t length = request_.has_size() ? request_.size : capacity;
     if (!request_.has_size()) results = request_.allocate_results(length);
-    WriteY(backend_, request_.keys, groups, request_.fill, length, results.y);
+    WriteY(backend_, request_.keys, groups, request_.fill, length, results);
     WriteIndicesAndCount(backend_, groups, keys_, by_runs_, idx_, length,
                          results);
     if (request_.scope == Scope::kRows) {
@@ -127,6 +127,21 @@ class Pipeline {
   Buffer<uint64_t> words_storage_;
   Buffer<uint32_t> own_links_;
 };
+
+template <typename Backend>
+void Run(const Backend& backend, const Request& request) {
+  Pipeline(backend, request).Run();
+}
+
+template <typename Backend>
+void Run(const Backend& backend, const BoundedCall& call) {
+  int32_t keys = call.request.keys.count, found = 0;
+  if (call.key_count) backend.Download(&keys, call.key_count, sizeof(keys));
+  Run(backend, call.For(keys, found));
+  if (call.request.has_size()) return;
+  int32_t* length = call.length;
+  backend.ForEach(1, [=] TFU_HOST_DEVICE(int64_t) { *length = found; });
+}
 
 }  // namespace tf_unique::gpu
 

@@ -6,7 +6,11 @@
 namespace tf_unique::gpu {
 
 void Unique(const Request& request, const Context& context) {
-  Pipeline(CudaBackend(context), request).Run();
+  Run(CudaBackend(context), request);
+}
+
+void Unique(const BoundedCall& call, const Context& context) {
+  Run(CudaBackend(context), call);
 }
 
 std::string WhyUnavailable() {

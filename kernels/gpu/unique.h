@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "kernels/core/bounded_call.h"
 #include "kernels/core/memory.h"
 #include "kernels/core/request.h"
 #include "kernels/gpu/tuning.h"
@@ -25,6 +26,9 @@ struct Context {
 // the number of results. With a size it never waits. Throws std::bad_alloc for
 // lack of memory, and std::runtime_error for any other CUDA error.
 void Unique(const Request& request, const Context& context);
+
+// The same, but a `key_count` costs one more wait.
+void Unique(const BoundedCall& call, const Context& context);
 
 // Empty if Unique() can run on every visible card. If not, why. It does not
 // start CUDA.

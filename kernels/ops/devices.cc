@@ -1,16 +1,13 @@
 #include "kernels/ops/devices.h"
 
-#include <algorithm>
 #include <atomic>
-#include <utility>
 
 #include "kernels/cpu/unique.h"
 #include "kernels/gpu/unique.h"
+#include "kernels/ops/cpu_pool.h"
 #include "tensorflow/core/common_runtime/device_mgr.h"
 #include "tensorflow/core/framework/function.h"
 #include "tensorflow/core/platform/logging.h"
-#include "tensorflow/core/platform/threadpool.h"
-#include "tensorflow/core/util/work_sharder.h"
 #include "xla/stream_executor/stream.h"
 
 namespace tf_unique::ops {
@@ -54,30 +51,13 @@ class ScratchMemory : public Memory {
   std::atomic<size_t> peak_{0};
 };
 
-class IntraOpPool : public cpu::Pool {
- public:
-  explicit IntraOpPool(tensorflow::thread::ThreadPool* threads)
-      : threads_(threads) {}
-
-  void Schedule(std::function<void()> work) override {
-    threads_->Schedule(std::move(work));
-  }
-
- private:
-  tensorflow::thread::ThreadPool* threads_;
-};
-
 }  // namespace
 
 void RunOnCpu(tensorflow::OpKernelContext* context, const Request& request) {
   static const cpu::Tuning tuning;
-  const auto* workers = context->device()->tensorflow_cpu_worker_threads();
   ScratchMemory memory(context, /*is_on_host=*/true);
-  IntraOpPool pool(workers->workers);
-  // tf.data limits the threads of each op in a pipeline this way.
-  const int limit = std::max(tensorflow::GetPerThreadMaxParallelism(), 1);
-  cpu::Unique(request,
-              {memory, tuning, &pool, std::min(workers->num_threads, limit)});
+  const CpuPool pool(*context->device());
+  cpu::Unique(request, {memory, tuning, &pool.pool, pool.threads});
 }
 
 void RunOnGpu(tensorflow::OpKernelContext* context, const Request& request) {

@@ -4,6 +4,7 @@
 #define KERNELS_OPS_KEY_TYPES_H_
 
 #include <cstdint>
+#include <vector>
 
 #include "absl/types/span.h"
 #include "kernels/core/keys.h"
@@ -36,6 +37,14 @@ inline constexpr KeyType kKeyTypes[] = {
     {tensorflow::DT_COMPLEX64, Kind::kComplex, 4},
     {tensorflow::DT_STRING, Kind::kString, sizeof(tensorflow::tstring)},
 };
+
+inline std::vector<tensorflow::DataType> NumericKeyDtypes() {
+  std::vector<tensorflow::DataType> dtypes;
+  for (const KeyType& type : kKeyTypes) {
+    if (type.kind != Kind::kString) dtypes.push_back(type.dtype);
+  }
+  return dtypes;
+}
 
 // Null for a dtype that cannot be a key.
 inline const KeyType* FindKeyType(tensorflow::DataType dtype) {

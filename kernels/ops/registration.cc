@@ -2,7 +2,7 @@
 
 #include "kernels/ops/registration.h"
 
-#include <vector>
+#include <string>
 
 #include "kernels/ops/devices.h"
 #include "kernels/ops/kernel.h"
@@ -25,8 +25,10 @@ class XlaAdvice : public tensorflow::OpKernel {
   void Compute(tensorflow::OpKernelContext* context) override {
     context->SetStatus(absl::InvalidArgumentError(
         "This tf_unique call was traced outside XLA, and XLA cannot compile "
-        "that trace. Give jit_compile=True to the tf.function that makes the "
-        "call, or trace or export it inside `with tf_unique.portable():`."));
+        "that trace. Call tf_unique.accelerate_xla() first, which covers all "
+        "but strings and unique_per_row. Or give jit_compile=True to the "
+        "tf.function that makes the call, or trace or export it inside `with "
+        "tf_unique.portable():`."));
   }
 };
 
@@ -56,12 +58,8 @@ void RegisterKernels(const Op& op) {
         KernelDefBuilder(op.name).Device(compiler).Build());
   }
   if (!WhyNoGpu().empty()) return;
-  std::vector<tensorflow::DataType> numbers;
-  for (const KeyType& type : kKeyTypes) {
-    if (type.kind != Kind::kString) numbers.push_back(type.dtype);
-  }
   KernelDefBuilder gpu(op.name);
-  gpu.Device(tensorflow::DEVICE_GPU).TypeConstraint("T", numbers);
+  gpu.Device(tensorflow::DEVICE_GPU).TypeConstraint("T", NumericKeyDtypes());
   for (const Argument* input : op.inputs) {
     if (input->is_on_host) gpu.HostMemory(input->name);
   }

@@ -206,6 +206,10 @@ Case MakeCase(Choices& choices, int64_t max_keys, bool shrink) {
   }
   ChooseShape(choices, max_keys, test);
   if (test.scope == Scope::kRows) ChooseRows(choices, test);
+  test.is_bounded = test.scope != Scope::kRows &&
+                    test.keys.kind != Kind::kString && choices.OneIn(6);
+  if (test.is_bounded && test.keys.outer == 1)
+    test.spare_keys = choices.Below(3);
   PartMaker maker(choices, test.keys);
   if (test.scope == Scope::kAll && choices.OneIn(4)) {
     test.size = choices.Below(choices.OneOf<int64_t>({4, test.keys.count + 9}));
@@ -224,7 +228,8 @@ std::string Case::Describe() const {
        << " bytes, shape [" << keys.outer << ", " << keys.count << ", "
        << keys.inner << "], scope " << static_cast<int>(scope) << ", algorithm "
        << static_cast<int>(algorithm) << ", sorted " << sorted << ", equal_nan "
-       << keys.equal_nan << ", size " << size << ", threads " << threads;
+       << keys.equal_nan << ", size " << size << ", threads " << threads
+       << ", bounded " << is_bounded;
   return text.str();
 }
 

@@ -23,8 +23,9 @@ class ManagedMemory : public Memory {
   }
 };
 
-void RunOnGpu(const Request& request, const Case& test, Memory& scratch) {
-  gpu::Unique(request, {scratch, test.gpu_tuning, cudaStreamPerThread});
+template <typename Call>
+void RunOnGpu(const Call& call, const Case& test, Memory& scratch) {
+  gpu::Unique(call, {scratch, test.gpu_tuning, cudaStreamPerThread});
   if (const cudaError_t error = Wait()) {
     throw std::runtime_error(cudaGetErrorString(error));
   }
@@ -38,7 +39,7 @@ std::vector<Device> Devices() {
     return {};
   }
   static ManagedMemory memory;
-  return {{"gpu", /*is_gpu=*/true, memory, RunOnGpu}};
+  return {{"gpu", /*is_gpu=*/true, memory, RunOnGpu, RunOnGpu}};
 }
 
 }  // namespace tf_unique::test

@@ -76,12 +76,29 @@ class IndexBuffer {
   IndexArray array_;
 };
 
+// Cuts the outputs of a bounded call down to their true lengths.
+void Trim(const Case& test, int64_t room, int64_t length, Answer& answer) {
+  std::vector<Part> y;
+  for (int64_t outer = 0; outer < test.keys.outer; ++outer) {
+    const auto row = answer.y.begin() + outer * room * test.keys.inner;
+    y.insert(y.end(), row, row + length * test.keys.inner);
+  }
+  answer.y = y;
+  answer.idx.resize(test.wants_idx * test.keys.count);
+  answer.indices.resize(test.wants_indices * length);
+  answer.count.resize(test.wants_count * length);
+}
+
 }  // namespace
 
 void RequireFewWaits(const Request& request, int64_t waits) {
   if (waits > (request.has_size() ? 0 : 2)) {
     throw std::logic_error("it waited " + std::to_string(waits) + " times");
   }
+}
+
+void RequireFewWaits(const BoundedCall& call, int64_t waits) {
+  RequireFewWaits(call.request, waits - (call.key_count != nullptr));
 }
 
 void* WatchedMemory::Allocate(size_t bytes) {
@@ -103,8 +120,10 @@ void WatchedMemory::Free(void* data, size_t bytes) {
 Answer RunCase(const Device& device, const Case& test, Memory& memory) {
   const Keys& keys = test.keys;
   WatchedMemory arrays(device.memory);
-  PartArray input(arrays, keys, test.parts,
-                  test.is_shifted * keys.element_bytes());
+  const int64_t bound = keys.count + test.spare_keys;
+  std::vector<Part> parts = test.parts;
+  parts.resize(bound * keys.parts_per_key(), Part(keys.part_bytes, '?'));
+  PartArray input(arrays, keys, parts, test.is_shifted * keys.element_bytes());
   PartArray fill(arrays, keys, test.fill);
   PartArray y;
   IndexBuffer idx, indices, count, row_splits, y_splits;
@@ -119,7 +138,7 @@ Answer RunCase(const Device& device, const Case& test, Memory& memory) {
   request.fill = fill.data();
   request.wants_count = test.wants_count;
   request.idx =
-      idx.Allocate(arrays, test.wants_idx * keys.count, test.indices_are_int64);
+      idx.Allocate(arrays, test.wants_idx * bound, test.indices_are_int64);
   if (test.scope == Scope::kRows) {
     Ranges& rows = request.rows;
     rows.count = test.splits.size() - 1;
@@ -142,8 +161,26 @@ Answer RunCase(const Device& device, const Case& test, Memory& memory) {
                    indices.Allocate(memory, test.wants_indices * length, wide),
                    count.Allocate(memory, test.wants_count * length, wide)};
   };
-  device.run(request, test, memory);
-  return {y.Read(), idx.Read(), indices.Read(), count.Read(), y_splits.Read()};
+  const auto read = [&] {
+    return Answer{y.Read(), idx.Read(), indices.Read(), count.Read(),
+                  y_splits.Read()};
+  };
+  if (!test.is_bounded) {
+    device.run(request, test, memory);
+    return read();
+  }
+
+  const int64_t room = request.has_size() ? test.size : bound;
+  const Buffer<int32_t> key_count(arrays, 1), length(arrays, 1);
+  key_count[0] = keys.count;
+  BoundedCall call{request, request.allocate_results(room),
+                   test.spare_keys > 0 ? key_count.data() : nullptr,
+                   length.data()};
+  call.request.keys.count = bound;
+  device.run_bounded(call, test, memory);
+  Answer answer = read();
+  Trim(test, room, request.has_size() ? room : length[0], answer);
+  return answer;
 }
 
 }  // namespace tf_unique::test

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "kernels/core/bounded_call.h"
 #include "kernels/core/memory.h"
 #include "tests/native/cases.h"
 #include "tests/native/reference.h"
@@ -20,6 +21,8 @@ struct Device {
   Memory& memory;  // The host can reach it too.
   // Returns when the outputs are written.
   void (*run)(const Request& request, const Case& test, Memory& scratch);
+  void (*run_bounded)(const BoundedCall& call, const Case& test,
+                      Memory& scratch);
   // If set, a last check after all the tests.
   void (*finish)() = nullptr;
 
@@ -33,6 +36,7 @@ std::vector<Device> Devices();
 
 // Throws unless a GPU call kept to its number of waits for the device.
 void RequireFewWaits(const Request& request, int64_t waits);
+void RequireFewWaits(const BoundedCall& call, int64_t waits);
 
 // Hands out dirty memory, keeps count of it, and fails on request.
 class WatchedMemory : public Memory {

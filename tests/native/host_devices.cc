@@ -18,27 +18,31 @@ class HostMemory : public Memory {
 };
 
 cpu::Context CpuContext(const Case& test, Memory& scratch) {
-  static ThreadPool pool(3);
+  static ThreadPool threads(3);
+  static const cpu::Pool pool = [](auto work) { threads.Schedule(work); };
   return {scratch, test.cpu_tuning, &pool, test.threads};
 }
 
-void RunOnCpu(const Request& request, const Case& test, Memory& scratch) {
-  cpu::Unique(request, CpuContext(test, scratch));
+template <typename Call>
+void RunOnCpu(const Call& call, const Case& test, Memory& scratch) {
+  cpu::Unique(call, CpuContext(test, scratch));
 }
 
-void RunGpuPipeline(const Request& request, const Case& test, Memory& scratch) {
+template <typename Call>
+void RunGpuPipeline(const Call& call, const Case& test, Memory& scratch) {
   const HostBackend backend{scratch, test.gpu_tuning,
                             CpuContext(test, scratch)};
-  gpu::Pipeline(backend, request).Run();
-  RequireFewWaits(request, backend.waits);
+  gpu::Run(backend, call);
+  RequireFewWaits(call, backend.waits);
 }
 
 }  // namespace
 
 std::vector<Device> Devices() {
   static HostMemory memory;
-  return {{"cpu", /*is_gpu=*/false, memory, RunOnCpu},
-          {"gpu on host", /*is_gpu=*/true, memory, RunGpuPipeline}};
+  return {
+      {"cpu", /*is_gpu=*/false, memory, RunOnCpu, RunOnCpu},
+      {"gpu on host", /*is_gpu=*/true, memory, RunGpuPipeline, RunGpuPipeline}};
 }
 
 }  // namespace tf_unique::test

@@ -11,11 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/cpu/runtime/context.h"
-
 namespace tf_unique::test {
 
-class ThreadPool : public cpu::Pool {
+class ThreadPool {
  public:
   explicit ThreadPool(int threads) {
     for (int i = 0; i < threads; ++i) {
@@ -25,12 +23,12 @@ class ThreadPool : public cpu::Pool {
     }
   }
 
-  ~ThreadPool() override {
+  ~ThreadPool() {
     for (size_t i = 0; i < threads_.size(); ++i) Schedule(nullptr);
     for (std::thread& thread : threads_) thread.join();
   }
 
-  void Schedule(std::function<void()> work) override {
+  void Schedule(std::function<void()> work) {
     const std::lock_guard lock(mutex_);
     queue_.push_back(std::move(work));
     has_work_.notify_one();

@@ -18,12 +18,13 @@ class ManagedMemory : public Memory {
   void Free(void* data, size_t) override { stand_in::FreeOnDevice(data); }
 };
 
-void Run(const Request& request, const Case& test, Memory& scratch) {
+template <typename Call>
+void Run(const Call& call, const Case& test, Memory& scratch) {
   const std::lock_guard lock(
       stand_in::DeviceLock());  // To count this call alone.
   stand_in::stand_in_counts = {};
-  gpu::Unique(request, {scratch, test.gpu_tuning, nullptr});
-  RequireFewWaits(request, stand_in::stand_in_counts.waits);
+  gpu::Unique(call, {scratch, test.gpu_tuning, nullptr});
+  RequireFewWaits(call, stand_in::stand_in_counts.waits);
 }
 
 void RequireEveryKernelRan() {
@@ -46,7 +47,8 @@ void RequireEveryKernelRan() {
 
 std::vector<Device> Devices() {
   static ManagedMemory memory;
-  return {{"stand-in", /*is_gpu=*/true, memory, Run, RequireEveryKernelRan}};
+  return {
+      {"stand-in", /*is_gpu=*/true, memory, Run, Run, RequireEveryKernelRan}};
 }
 
 }  // namespace tf_unique::test

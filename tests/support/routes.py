@@ -1,7 +1,5 @@
 """The ways to run `function(x, **options)`."""
 
-import functools
-
 import tensorflow as tf
 
 import tf_unique
@@ -38,34 +36,31 @@ def shapeless(function, x, **options):
     return traced(x, tf.constant(axis, tf.int32))
 
 
+def v1_graph(function, x, **options):
+    """Here `==` on tensors compares their identity."""
+    x = as_input(x)
+    parts = tf.nest.flatten(x, expand_composites=True)
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        inputs = [tf.compat.v1.placeholder(part.dtype, part.shape) for part in parts]
+        outputs = function(tf.nest.pack_sequence_as(x, inputs, True), **options)
+        feeds = {input: part.numpy() for input, part in zip(inputs, parts)}
+        symbols = tf.nest.flatten(outputs, expand_composites=True)
+        results = session.run(symbols, feeds)
+    tensors = [tf.constant(r, s.dtype) for r, s in zip(results, symbols)]
+    return tf.nest.pack_sequence_as(outputs, tensors, expand_composites=True)
+
+
 def xla(function, x, **options):
-    return _compile_and_run(
-        lambda x: function(x, **options), as_input(x), autograph=False
+    compiled = tf.function(
+        lambda x: function(x, **options), jit_compile=True, autograph=False
     )
+    return compiled(as_input(x))
 
 
 def xla_without_dimensions(function, x, **options):
     x = as_input(x)
     signature = [tf.TensorSpec([None] * x.shape.rank, x.dtype)]
-    return _compile_and_run(
-        lambda x: function(x, **options), x, input_signature=signature
-    )
-
-
-def _compile_and_run(function, x, **tracing):
-    jit = functools.partial(tf.function, jit_compile=True, **tracing)
-    if x.dtype != tf.bfloat16 or min(x.shape, default=0) > 1:
-        return jit(function)(x)
-    # XLA damages such thin results as it stores them (see docs/deployment.md).
-    bits = jit(lambda x: _bitcast_all(function(x), tf.bfloat16, tf.int16))(x)
-    return _bitcast_all(bits, tf.int16, tf.bfloat16)
-
-
-def _bitcast_all(outputs, old, new):
-    return tf.nest.map_structure(
-        lambda output: tf.bitcast(output, new) if output.dtype == old else output,
-        outputs,
-    )
+    return tf.function(lambda x: function(x, **options), signature, jit_compile=True)(x)
 
 
 def _portable(route):
@@ -83,6 +78,7 @@ ROUTES = {
     "portable eager": _portable(eager),
     "portable graph": _portable(graph),
     "portable shapeless": _portable(shapeless),
+    "portable v1 graph": _portable(v1_graph),
     "xla": xla,
     "xla without dimensions": xla_without_dimensions,
 }

@@ -1,4 +1,4 @@
-"""Builds the op library for the installed TensorFlow.
+"""Builds the op libraries for the installed TensorFlow.
 
 A library built for one minor version of TensorFlow does not load in the next.
 So the wheel holds the compiled core and the source of the thin op layer.
@@ -6,10 +6,12 @@ So the wheel holds the compiled core and the source of the thin op layer.
 
 from __future__ import annotations
 
+import functools
 import platform
 import sys
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import tensorflow as tf
 
@@ -20,7 +22,6 @@ OLDEST_TENSORFLOW = (2, 16)
 NEWEST_TESTED_TENSORFLOW = (2, 22)
 
 _PACKAGE = Path(__file__).parents[1]
-_READY_MADE = _PACKAGE / "libtf_unique.so"  # As Bazel leaves it.
 _IN_WHEEL = _PACKAGE / "_native"
 _ROOT = _IN_WHEEL if _IN_WHEEL.exists() else _PACKAGE.parent
 
@@ -30,12 +31,34 @@ FLAGS = (
 )
 
 
-def find_or_build() -> Path:
-    """Returns the library, and first compiles it if the cache lacks it."""
+class Library(NamedTuple):
+    name: str
+    sources: str  # A list of kernels/sources.bzl.
+    description: str
+    more_includes: tuple[str, ...] = ()  # Within TensorFlow's.
+    more_links: tuple[str, ...] = ()
+
+
+OPS = Library("libtf_unique", "OPS", "the ops")
+# It is apart because XLA's headers are slow to compile.
+XLA = Library(
+    "libtf_unique_xla",
+    "XLA_OPS",
+    "the XLA kernels",
+    ("external/highwayhash", "external/farmhash_archive/src"),
+    ("-l:libtensorflow_cc.so.2",),
+)
+
+
+def find_or_build(library: Library = OPS) -> Path:
+    """Returns the file, and first compiles it if the cache lacks it."""
     check_version(tf.__version__)
-    if _READY_MADE.exists():
-        return _READY_MADE
-    return cache.fetch(library_name(), _build)
+    ready_made = _PACKAGE / f"{library.name}.so"  # As Bazel leaves it.
+    if ready_made.exists():
+        return ready_made
+    if not (_ROOT / core.SOURCE_LISTS).exists():
+        raise BuildError(f"This package has no {ready_made.name}, and no source for it.")
+    return cache.fetch(library_name(library), functools.partial(_build, library))
 
 
 def check_version(version: str) -> None:
@@ -49,33 +72,43 @@ def check_version(version: str) -> None:
         warnings.warn(f"{message} Its ops may fail to compile.", stacklevel=2)
 
 
-def library_name() -> str:
+def library_name(library: Library = OPS) -> str:
     """Changes with anything that would change the library."""
     facts = [
         *(tf.__version__, tf.version.GIT_VERSION, str(tf.test.is_built_with_cuda())),
         *(platform.machine(), *platform.libc_ver(), *FLAGS),
         *(flag for flag in tf.sysconfig.get_compile_flags() if flag.startswith("-D")),
     ]
-    files = core.sources(_ROOT, "OPS", "HEADERS") + core.archives(_IN_WHEEL)
+    files = core.sources(_ROOT, library.sources, "HEADERS") + core.archives(_IN_WHEEL)
     if _ROOT != _IN_WHEEL:
         nvcc = cuda.find_nvcc()
         facts += [*core.CXX_FLAGS, *([nvcc, *cuda.card_flags(nvcc)] if nvcc else [])]
         files += core.sources(_ROOT, "CORE", "CPU", "CUDA", "WITH_CUDA", "WITHOUT_CUDA")
-    return f"libtf_unique-{tf.__version__}-{tools.digest(facts, files)}.so"
+    return f"{library.name}-{tf.__version__}-{tools.digest(facts, files)}.so"
 
 
-def as_one_source(root: Path) -> str:
-    """One file compiles fastest, as nearly all the time goes into TensorFlow's headers."""
-    names = [source.relative_to(root) for source in core.sources(root, "OPS")]
+def as_one_source(root: Path, library: Library) -> str:
+    """One file compiles fastest: TensorFlow's headers take most of the time."""
+    names = [source.relative_to(root) for source in core.sources(root, library.sources)]
     return "".join(f'#include "{name}"\n' for name in names)
 
 
-def _build(target: Path) -> None:
+def compile_flags(library: Library) -> list[str]:
+    includes = [f"-I{tf.sysconfig.get_include()}/{i}" for i in library.more_includes]
+    return [*FLAGS, *tf.sysconfig.get_compile_flags(), *includes]
+
+
+def link_flags(library: Library) -> list[str]:
+    system = ["-ldl", "-lrt", "-pthread"]
+    return [*tf.sysconfig.get_link_flags(), *library.more_links, *system]
+
+
+def _build(library: Library, target: Path) -> None:
     cxx = tools.cxx()
     work, folder = target.parents[0], target.parents[1]
     print(
-        f"tf_unique: compiling the ops for TensorFlow {tf.__version__}, once, "
-        f"into {folder}",
+        f"tf_unique: compiling {library.description} for TensorFlow "
+        f"{tf.__version__}, once, into {folder}",
         file=sys.stderr,
         flush=True,
     )
@@ -84,14 +117,13 @@ def _build(target: Path) -> None:
     else:
         archives = core.build_release(_ROOT, folder / "objects", work)
     whole = work / "ops.cc"
-    whole.write_text(as_one_source(_ROOT))
-    inputs = [*tf.sysconfig.get_compile_flags(), "-I", _ROOT, whole]
+    whole.write_text(as_one_source(_ROOT, library))
     # CUDA's runtime comes first: TensorFlow exports another.
-    libraries = [*archives, *tf.sysconfig.get_link_flags(), "-ldl", "-lrt", "-pthread"]
+    inputs = ["-I", _ROOT, whole, *archives, *link_flags(library)]
     try:
-        tools.run([*cxx, *FLAGS, *inputs, *libraries, "-o", target])
+        tools.run([*cxx, *compile_flags(library), *inputs, "-o", target])
     except BuildError as error:
         raise BuildError(
-            f"{error}\ntf_unique could not compile its ops for TensorFlow "
+            f"{error}\ntf_unique could not compile {library.description} for TensorFlow "
             f"{tf.__version__}. It needs g++ with C++17; CXX names another compiler."
         ) from None

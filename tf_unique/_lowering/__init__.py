@@ -1,4 +1,10 @@
-"""Carries out a call with stock ops, for XLA, TFLite and plain servers."""
+"""Carries out a call with stock ops, for XLA, TFLite, ONNX and plain servers.
+
+Two habits keep it right in every mode of TensorFlow. Tensors are compared with
+`tf.equal`, because `==` compares identity in a `tf.compat.v1` graph. And a number
+that may not fit int32 is a typed constant, because NumPy's promotion rules would
+make it one.
+"""
 
 from tf_unique._lowering.groups import run
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import tensorflow as tf
@@ -44,7 +45,9 @@ def checked_at_run_time(call: Call) -> tf.Tensor:
     if call.layout is Layout.VECTOR and x.shape.rank is None:
         rank = tf.rank(x)
         advice = "unique_v2 and unique_all take any rank"
-        checks.append(_check(rank == 1, "x must be 1-D, but has rank", rank, advice))
+        checks.append(
+            _check(tf.equal(rank, 1), "x must be 1-D, but has rank", rank, advice)
+        )
     if call.layout is Layout.SLICES and (
         x.shape.rank is None or tf.get_static_value(call.axis) is None
     ):
@@ -55,12 +58,13 @@ def checked_at_run_time(call: Call) -> tf.Tensor:
     if fill_value is not None and fill_value.shape.rank is None:
         rank = tf.rank(fill_value)
         checks.append(
-            _check(rank == 0, "fill_value must be a scalar, but has rank", rank)
+            _check(tf.equal(rank, 0), "fill_value must be a scalar, but has rank", rank)
         )
     if not checks:
         return x
-    with tf.control_dependencies(checks):
-        return tf.identity(x)
+    same = tf.reshape(x, tf.shape(x) + tf.add_n(checks))
+    same.set_shape(x.shape)
+    return same
 
 
 def _placeholder(value: Any) -> Any:
@@ -69,28 +73,38 @@ def _placeholder(value: Any) -> Any:
     return tf.compat.v1.placeholder(value.dtype, value.shape)
 
 
-def _check(condition: tf.Tensor, *message: Any) -> tf.Operation:
-    return tf.raw_ops.Assert(condition=condition, data=message)
+def _check(condition: tf.Tensor, *message: Any) -> tf.Tensor:
+    """Returns an int32 0, or fails.
+
+    XLA and TFLite drop the assertion, but not a reshape that depends on the
+    condition. Their errors name that op.
+    """
+    name = re.sub(r"\W+", "_", message[0].partition(",")[0])
+    with tf.control_dependencies(
+        [tf.raw_ops.Assert(condition=condition, data=message)]
+    ):
+        one = tf.cast(condition, tf.int32)
+        return tf.reduce_sum(tf.reshape(one - 1, [one], name=name))
 
 
-def _check_axis(axis: tf.Tensor, x: tf.Tensor) -> tf.Operation:
+def _check_axis(axis: tf.Tensor, x: tf.Tensor) -> tf.Tensor:
     rank, entries = tf.cast(tf.rank(x), tf.int64), tf.size(axis)
     is_in_range = tf.reduce_all((-rank <= axis) & (axis < rank))
     return _check(
         is_in_range
         & (tf.rank(axis) <= 1)
-        & ((entries == 1) | (entries == 0) & (rank == 1)),
+        & (tf.equal(entries, 1) | tf.equal(entries, 0) & tf.equal(rank, 1)),
         *("axis must be one axis of x, or empty for a 1-D x, but is", axis),
         *("for x of rank", rank),
     )
 
 
-def _check_rows(x: tf.Tensor, splits: tf.Tensor | None) -> list[tf.Operation]:
-    rank = tf.rank(x) + (splits is not None)
-    checks = [_check(rank == 2, "x must be 2-D, but has rank", rank)]
+def _check_rows(x: tf.Tensor, splits: tf.Tensor | None) -> list[tf.Tensor]:
+    rank = tf.rank(x) + int(splits is not None)
+    checks = [_check(tf.equal(rank, 2), "x must be 2-D, but has rank", rank)]
     if splits is not None:
         values = tf.size(x, splits.dtype)
-        is_valid = (splits[0] == 0) & (splits[-1] == values)
+        is_valid = tf.equal(splits[0], 0) & tf.equal(splits[-1], values)
         is_valid &= tf.reduce_all(splits[:-1] <= splits[1:])
         takes = "row_splits must rise from 0 to the number of values,"
         checks.append(_check(is_valid, takes, values, "but is", splits))

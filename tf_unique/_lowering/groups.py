@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import tensorflow as tf
 
+from tf_unique._arguments import INEXACT_DTYPES
 from tf_unique._call import Call, Layout, Scope
-from tf_unique._lowering import checks, numbering, values
+from tf_unique._lowering import checks, codes, numbering, values
 from tf_unique._results import Outputs
 from tf_unique._slices import Slicing
+from tf_unique._tracing import is_in_xla
 
 # Stock Unique follows our rules for these on every route.
 _PLAIN_DTYPES = (tf.int32, tf.int64, tf.string)
@@ -26,11 +28,13 @@ def run(call: Call) -> Outputs:
     slicing = Slicing(call.x, call.axis, tf.int32) if has_slices else None
     keys = values.as_keys(call.x, slicing)
     if _is_plain(call, keys):
-        outputs = _group_plainly(keys, call.options.out_idx)
+        outputs = _group_plainly(call, keys)
     else:
-        group = _group_by_row if call.scope is Scope.ROWS else _group
-        outputs = group(call, keys)
-        y = values.take(call, keys, slicing, positions=outputs.y)
+        if call.scope is Scope.ROWS:
+            outputs = _group_by_row(call, keys)
+        else:
+            outputs = _group(call, keys)
+        y = values.take(call, slicing, outputs.y)
         outputs = outputs._replace(y=y)
     if call.layout is Layout.ELEMENTS and call.x.shape.rank != 1:
         outputs = outputs._replace(idx=tf.reshape(outputs.idx, tf.shape(call.x)))
@@ -43,9 +47,9 @@ def run(call: Call) -> Outputs:
 def _is_plain(call: Call, keys: tf.Tensor) -> bool:
     return (
         keys.shape.rank == 1
-        and keys.dtype in _PLAIN_DTYPES
+        and keys.dtype not in INEXACT_DTYPES
         and call.scope is Scope.ALL
-        and not (call.wants.indices or call.wants.count)
+        and not call.wants.indices
         and not call.options.sorted
         and call.options.size is None
     )
@@ -53,17 +57,25 @@ def _is_plain(call: Call, keys: tf.Tensor) -> bool:
 
 def _group(call: Call, keys: tf.Tensor) -> Outputs:
     """Groups the elements of a vector or the rows of a matrix."""
-    codes = numbering.encode(keys, call.options.equal_nan)
+    encoded = codes.encode(keys, call.options.equal_nan)
     if call.scope is Scope.NEIGHBOURS:
-        return _describe_groups(call, numbering.number_runs(codes))
-    return _describe_groups(call, numbering.number_groups(codes, call.options.sorted))
+        return _describe_groups(call, numbering.number_runs(encoded))
+    idx = numbering.number_groups(encoded, call.options.sorted)
+    return _describe_groups(call, idx)
 
 
-def _group_plainly(keys: tf.Tensor, out_idx: tf.DType) -> Outputs:
-    y, idx = numbering.stock_unique(keys)
+def _group_plainly(call: Call, keys: tf.Tensor) -> Outputs:
+    """Needs no first positions, and so also converts to ONNX."""
+    wide = keys if keys.dtype in _PLAIN_DTYPES else tf.cast(keys, tf.int64)
+    y, idx = numbering.stock_unique(wide)
+    groups = _count_groups(idx)
     if keys.shape[0] is None:
-        y = _select(y, tf.range(tf.size(y)) <= tf.reduce_max(idx))
-    return Outputs(y, tf.cast(idx, out_idx), None, None)
+        y = _front(y, groups)
+    count = None
+    if call.wants.count:
+        count = tf.cast(_front(_count(idx, tf.size(idx)), groups), call.options.out_idx)
+    y = y if wide is keys else tf.cast(y, keys.dtype)
+    return Outputs(y, tf.cast(idx, call.options.out_idx), None, count)
 
 
 def _group_by_row(call: Call, keys: tf.Tensor) -> Outputs:
@@ -73,9 +85,9 @@ def _group_by_row(call: Call, keys: tf.Tensor) -> Outputs:
         shape = tf.shape(call.x, tf.int64)
         splits = tf.range(shape[0] + 1) * shape[1]
     rows = tf.ragged.row_splits_to_segment_ids(splits, out_type=tf.int64)
-    codes = numbering.encode(keys[:, None], call.options.equal_nan)
-    parts = tf.concat([rows[:, None], tf.cast(codes.parts, tf.int64)], 1)
-    idx = numbering.number_groups(codes._replace(parts=parts), call.options.sorted)
+    encoded = codes.encode(keys[:, None], call.options.equal_nan)
+    pairs = tf.concat([rows[:, None], encoded], 1)
+    idx = numbering.number_groups(pairs, call.options.sorted)
     outputs = _describe_groups(
         call._replace(wants=call.wants._replace(indices=True)), idx
     )
@@ -97,22 +109,34 @@ def _describe_groups(call: Call, idx: tf.Tensor) -> Outputs:
     key_count = tf.size(idx)
     room = key_count if options.size is None else tf.maximum(key_count, options.size)
     first = tf.math.unsorted_segment_min(tf.range(key_count), idx, room)
-    is_group = first < key_count
+
+    groups = _count_groups(idx)
 
     def results(by_id: tf.Tensor) -> tf.Tensor:
-        kept = (
-            _select(by_id, is_group) if options.size is None else by_id[: options.size]
-        )
-        return tf.cast(kept, options.out_idx)
+        if options.size is None:
+            return tf.cast(_front(by_id, groups), options.out_idx)
+        return tf.cast(by_id[: options.size], options.out_idx)
 
     return Outputs(
         results(tf.minimum(first, key_count)),
         tf.cast(idx, options.out_idx),
-        results(tf.where(is_group, first, 0)) if call.wants.indices else None,
+        results(tf.where(first < key_count, first, 0)) if call.wants.indices else None,
         results(_count(idx, room)) if call.wants.count else None,
     )
 
 
-def _select(vector: tf.Tensor, is_kept: tf.Tensor) -> tf.Tensor:
-    """Not a slice: XLA often fails on one whose end it learns at run time."""
-    return tf.gather(vector, tf.where(is_kept)[:, 0])
+def _count_groups(idx: tf.Tensor) -> tf.Tensor:
+    return tf.maximum(tf.reduce_max(idx), -1) + 1
+
+
+def _front(vector: tf.Tensor, length: tf.Tensor) -> tf.Tensor:
+    """Returns `vector[:length]`, on which TFLite and XLA both fail at times."""
+    if not is_in_xla():
+        return tf.gather(vector, tf.where(tf.range(tf.size(vector)) < length)[:, 0])
+    # To bound a length, the compiler interprets all that it depends on, which can
+    # take minutes. It does not look into a loop.
+    _, hidden = tf.while_loop(
+        lambda is_first, _: is_first, lambda *_: (False, length), (True, 0)
+    )
+    # It must see that an empty vector stays empty, or the length comes out as junk.
+    return tf.slice(vector, [0], [tf.where(tf.size(vector) > 0, hidden, 0)])

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from tf_unique._call import Call
 from tf_unique._slices import Slicing
+from tf_unique._tracing import is_in_xla
 
 
 def as_keys(x: tf.Tensor, slicing: Slicing | None) -> tf.Tensor:
@@ -15,24 +16,25 @@ def as_keys(x: tf.Tensor, slicing: Slicing | None) -> tf.Tensor:
     return x if x.shape.rank == 1 else tf.reshape(x, [-1])
 
 
-def take(
-    call: Call, keys: tf.Tensor, slicing: Slicing | None, positions: tf.Tensor
-) -> tf.Tensor:
+def take(call: Call, slicing: Slicing | None, positions: tf.Tensor) -> tf.Tensor:
     """Returns `y`. The position after the last key stands for padding."""
     fill = call.options.fill_value
     if fill is None and call.options.size is not None:
         fill = tf.zeros([], call.x.dtype)
 
-    def copy(keys: tf.Tensor, fill: tf.Tensor | None) -> tf.Tensor:
-        y = _gather(keys if fill is None else _append(keys, fill), positions)
+    def copy(x: tf.Tensor, fill: tf.Tensor | None) -> tf.Tensor:
+        # XLA fails to reshape an empty y, and TFLite to gather on a run-time axis.
+        if slicing is not None and (is_in_xla() or isinstance(slicing.axis, int)):
+            return _gather(x, fill, positions, slicing.axis)
+        y = _gather(as_keys(x, slicing), fill, positions, 0)
         return y if slicing is None else slicing.from_rows(y)
 
-    y = copy(keys, fill)
+    y = copy(call.x, fill)
     if y.dtype != tf.bfloat16:
         return y
     # XLA may move bfloat16 as float32, which rewrites the bits of a NaN. So
     # integers carry the values, and the floats only the gradient.
-    bits = copy(as_keys(_bits(call.x), slicing), None if fill is None else _bits(fill))
+    bits = copy(_bits(call.x), None if fill is None else _bits(fill))
     # The compiler cannot see that this adds 0, so it cannot cancel the casts.
     bits += tf.cast(tf.reduce_any(positions < 0), tf.int16)
     return tf.grad_pass_through(lambda _: tf.bitcast(bits, y.dtype))(y)
@@ -42,13 +44,13 @@ def _bits(x: tf.Tensor) -> tf.Tensor:
     return tf.bitcast(tf.stop_gradient(x), tf.int16)
 
 
-def _gather(keys: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
-    """The reshape makes the gradient dense."""
-    same = tf.reshape(keys, tf.shape(keys))
-    same.set_shape(keys.shape)
-    return tf.gather(same, positions)
-
-
-def _append(keys: tf.Tensor, fill: tf.Tensor) -> tf.Tensor:
-    shape = tf.concat([[1], tf.shape(keys)[1:]], 0)
-    return tf.concat([keys, tf.fill(shape, tf.stop_gradient(fill))], 0)
+def _gather(
+    x: tf.Tensor, fill: tf.Tensor | None, positions: tf.Tensor, axis: int | tf.Tensor
+) -> tf.Tensor:
+    if fill is not None:
+        is_axis = tf.equal(tf.range(tf.rank(x)), axis)
+        padding = tf.fill(tf.where(is_axis, 1, tf.shape(x)), tf.stop_gradient(fill))
+        x = tf.concat([x, padding], axis)
+    same = tf.reshape(x, tf.shape(x))  # It makes the gradient dense.
+    same.set_shape(x.shape)
+    return tf.gather(same, positions, axis=axis)

@@ -14,7 +14,7 @@ namespace tf_unique::cpu {
 
 // Copies each group's first key, bit for bit.
 void WriteY(const Context& context, const Keys& keys, const Groups& groups,
-            const void* fill, int64_t length, void* y);
+            const void* fill, int64_t length, const Results& results);
 
 void WriteCounts(const Context& context, const int32_t* idx, int64_t keys,
                  int64_t length, IndexArray counts);

@@ -9,16 +9,17 @@ namespace tf_unique::cpu {
 namespace {
 
 // Calls `copy(to, from)` for the run of `run_bytes` that each of the first
-// `count` groups has in each row of the outer axis.
+// `count` groups has in each row of the outer axis. A row of `y` has `room`
+// runs.
 template <typename Size, typename Copy>
 void CopyRuns(const Context& context, const Keys& keys, const int32_t* first,
-              int64_t count, int64_t length, char* y, Size run_bytes,
+              int64_t count, int64_t room, char* y, Size run_bytes,
               const Copy& copy) {
   ForEachKeyPiece(context, keys, count, 1, [=](int64_t begin, int64_t end) {
     for (int64_t outer = 0; outer < keys.outer; ++outer) {
       const char* __restrict from =
           keys.Address(outer * keys.count * keys.inner);
-      char* __restrict to = y + outer * length * run_bytes;
+      char* __restrict to = y + outer * room * run_bytes;
       for (int64_t i = begin; i < end; ++i) {
         copy(to + i * run_bytes, from + first[i] * run_bytes);
       }
@@ -31,10 +32,10 @@ template <int64_t kBytes>
 using Fixed = std::integral_constant<int64_t, kBytes>;
 
 void CopyKeys(const Context& context, const Keys& keys, const int32_t* first,
-              int64_t count, int64_t length, char* y) {
+              int64_t count, int64_t room, char* y) {
   const int64_t bytes = keys.inner * keys.part_bytes;
   if (keys.kind == Kind::kString) {
-    return CopyRuns(context, keys, first, count, length, y, bytes,
+    return CopyRuns(context, keys, first, count, room, y, bytes,
                     [&](char* to, const char* from) {
                       for (int64_t b = 0; b < bytes; b += keys.part_bytes) {
                         keys.strings.assign(to + b,
@@ -44,7 +45,7 @@ void CopyKeys(const Context& context, const Keys& keys, const int32_t* first,
   }
   const auto copy = [&](auto size) {
     CopyRuns(
-        context, keys, first, count, length, y, size,
+        context, keys, first, count, room, y, size,
         [size](char* to, const char* from) { std::memcpy(to, from, size); });
   };
   if (bytes == 1) return copy(Fixed<1>());
@@ -74,21 +75,22 @@ void Pad(const Keys& keys, const void* fill, char* begin, char* end) {
 }  // namespace
 
 void WriteY(const Context& context, const Keys& keys, const Groups& groups,
-            const void* fill, int64_t length, void* y) {
+            const void* fill, int64_t length, const Results& results) {
   if (keys.parts_per_key() == 0 || length == 0) return;
-  char* bytes = static_cast<char*>(y);
+  char* bytes = static_cast<char*>(results.y);
+  const int64_t room = length + results.y_padding;
   const int64_t run_bytes = keys.inner * keys.part_bytes;
   AdviseHugePages(bytes, keys.outer * length * run_bytes);
   const int64_t kept = std::min(groups.count, length);
-  CopyKeys(context, keys, groups.first.data(), kept, length, bytes);
-  ForEachKeyPiece(
-      context, keys, length - kept, 1, [&](int64_t begin, int64_t end) {
-        for (int64_t outer = 0; outer < keys.outer; ++outer) {
-          char* padding = bytes + (outer * length + kept) * run_bytes;
-          Pad(keys, fill, padding + begin * run_bytes,
-              padding + end * run_bytes);
-        }
-      });
+  CopyKeys(context, keys, groups.first.data(), kept, room, bytes);
+  ForEachKeyPiece(context, keys, length - kept, 1,
+                  [&](int64_t begin, int64_t end) {
+                    for (int64_t outer = 0; outer < keys.outer; ++outer) {
+                      char* padding = bytes + (outer * room + kept) * run_bytes;
+                      Pad(keys, fill, padding + begin * run_bytes,
+                          padding + end * run_bytes);
+                    }
+                  });
 }
 
 }  // namespace tf_unique::cpu

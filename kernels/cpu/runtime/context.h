@@ -12,12 +12,9 @@
 
 namespace tf_unique::cpu {
 
-class Pool {
- public:
-  virtual ~Pool() = default;
-  // Runs `work` on another thread. That may be late, even after the call ends.
-  virtual void Schedule(std::function<void()> work) = 0;
-};
+// Runs `work` on another thread. That may be late, even after the call ends,
+// and such a worker may still use its own copy of this function.
+using Pool = std::function<void(std::function<void()> work)>;
 
 // Asks for huge pages under a large array that is about to be written. Faults
 // on fresh small pages can cost more than the work that fills them.
@@ -26,7 +23,7 @@ void AdviseHugePages(void* data, size_t bytes);
 struct Context {
   Memory& memory;
   const Tuning& tuning;
-  Pool* pool = nullptr;
+  const Pool* pool = nullptr;
   int threads = 1;  // Includes the calling thread.
 
   template <typename T>

@@ -18,7 +18,7 @@ constexpr std::chrono::microseconds kSpinTime{200};
 // so never touch `body`.
 class Job : public std::enable_shared_from_this<Job> {
  public:
-  Job(Pool* pool, int workers, int64_t tasks,
+  Job(const Pool& pool, int workers, int64_t tasks,
       const std::function<void(int64_t, int)>& body)
       : pool_(pool), workers_(workers), tasks_(tasks), body_(body) {}
 
@@ -54,14 +54,13 @@ class Job : public std::enable_shared_from_this<Job> {
   void Recruit(int worker) {
     if (worker >= workers_ || next_ >= tasks_) return;
     try {
-      pool_->Schedule(
-          [job = shared_from_this(), worker] { job->Work(worker); });
+      pool_([job = shared_from_this(), worker] { job->Work(worker); });
     } catch (const std::bad_alloc&) {
       // The other workers take this one's share.
     }
   }
 
-  Pool* const pool_;
+  const Pool pool_;
   const int workers_;
   const int64_t tasks_;
   const std::function<void(int64_t, int)>& body_;
@@ -78,7 +77,7 @@ class Job : public std::enable_shared_from_this<Job> {
 void RunOnPool(const Context& context, int64_t tasks,
                const std::function<void(int64_t, int)>& body) {
   const auto job = std::make_shared<Job>(
-      context.pool, WorkersFor(context, tasks), tasks, body);
+      *context.pool, WorkersFor(context, tasks), tasks, body);
   job->Work(0);
   job->Finish();
 }

@@ -1,0 +1,96 @@
+// An XLA array whose dimensions may be bounds, with true sizes that are known
+// only at run time. What lies between a size and its bound is undefined.
+
+#ifndef KERNELS_OPS_XLA_BOUNDED_ARRAY_H_
+#define KERNELS_OPS_XLA_BOUNDED_ARRAY_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "kernels/ops/errors.h"
+#include "kernels/ops/plan.h"
+#include "tensorflow/compiler/tf2xla/xla_op_kernel.h"
+
+namespace tf_unique::ops {
+
+// Empty where the bound is exact.
+using Sizes = std::vector<std::optional<xla::XlaOp>>;
+
+struct BoundedArray {
+  explicit BoundedArray(xla::XlaOp array) : padded(array) {
+    const auto shape = array.builder()->GetShape(array);
+    ThrowIfError(shape.status());
+    type = shape->element_type();
+    bounds.assign(shape->dimensions().begin(), shape->dimensions().end());
+    sizes.resize(bounds.size());
+    for (int i = 0; i < rank(); ++i) {
+      if (!shape->is_dynamic_dimension(i)) continue;
+      // XLA returns junk for a run-time size whose bound is 0.
+      if (bounds[i] > 0) sizes[i] = xla::GetDimensionSize(array, i);
+      padded = xla::RemoveDynamicDimension(padded, i);
+    }
+  }
+
+  int rank() const { return bounds.size(); }
+
+  xla::XlaOp Constant(int32_t value) const {
+    return xla::ConstantR0<int32_t>(padded.builder(), value);
+  }
+  xla::XlaOp Zero() const { return xla::ConvertElementType(Constant(0), type); }
+  xla::XlaOp Size(int i) const {
+    return sizes[i] ? *sizes[i] : Constant(bounds[i]);
+  }
+
+  xla::XlaOp Elements() const {
+    xla::XlaOp product = Constant(1);
+    for (int i = 0; i < rank(); ++i) product = xla::Mul(product, Size(i));
+    return product;
+  }
+
+  // Whether the true elements are the first of the padded ones.
+  bool IsPaddedOnlyAtTheEnd() const {
+    for (int i = 1; i < rank(); ++i) {
+      if (sizes[i]) return false;
+    }
+    return true;
+  }
+
+  // Equal padding changes neither the equality of slices nor their order.
+  void ZeroPaddingExceptAlong(int axis) {
+    const auto positions = xla::ShapeUtil::MakeShape(xla::S32, bounds);
+    for (int i = 0; i < rank(); ++i) {
+      if (i == axis || !sizes[i]) continue;
+      padded = xla::Select(
+          xla::Lt(xla::Iota(padded.builder(), positions, i), *sizes[i]), padded,
+          xla::Broadcast(Zero(), bounds));
+    }
+  }
+
+  // Gives the true elements of `vector` this array's dimensions.
+  xla::XlaOp Unflatten(xla::XlaOp vector) const {
+    std::vector<xla::XlaOp> true_sizes;
+    std::vector<bool> are_dynamic;
+    for (int i = 0; i < rank(); ++i) {
+      true_sizes.push_back(Size(i));
+      are_dynamic.push_back(sizes[i].has_value());
+    }
+    return xla::DynamicReshape(vector, true_sizes, bounds, are_dynamic);
+  }
+
+  xla::XlaOp padded;  // Of the static shape `bounds`.
+  xla::PrimitiveType type;
+  Shape bounds;
+  Sizes sizes;
+};
+
+inline xla::XlaOp WithSizes(xla::XlaOp padded, const Sizes& sizes) {
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i]) padded = xla::SetDimensionSize(padded, *sizes[i], i);
+  }
+  return padded;
+}
+
+}  // namespace tf_unique::ops
+
+#endif  // KERNELS_OPS_XLA_BOUNDED_ARRAY_H_

@@ -1,0 +1,193 @@
+#include "kernels/ops/xla/custom_call.h"
+
+#include <charconv>
+#include <string_view>
+#include <type_traits>
+
+#include "kernels/core/bounded_call.h"
+#include "kernels/cpu/unique.h"
+#include "kernels/gpu/unique.h"
+#include "kernels/ops/cpu_pool.h"
+#include "kernels/ops/errors.h"
+#include "tensorflow/core/framework/device.h"
+#include "tensorflow/core/framework/device_factory.h"
+#include "tensorflow/core/public/session_options.h"
+
+#if TFU_HAS_XLA_FFI
+#include "xla/ffi/api/ffi.h"
+extern "C" const XLA_FFI_Api* XLA_FFI_GetApi();
+#else
+#include "xla/service/custom_call_status_internal.h"
+#include "xla/service/custom_call_target_registry.h"
+#endif
+
+namespace tf_unique::ops {
+namespace {
+
+template <typename Spec, typename Visit>
+void ForEachField(Spec& spec, const Visit& visit) {
+  auto& request = spec.request;
+  auto& keys = request.keys;
+  const auto visit_all = [&](auto&... fields) { (visit(fields), ...); };
+  visit_all(keys.kind, keys.part_bytes, keys.outer, keys.count, keys.inner,
+            keys.equal_nan, request.scope, request.algorithm, request.sorted,
+            request.size, request.wants_count, spec.has_key_count,
+            spec.indices_are_int64, spec.wants_idx, spec.wants_indices);
+}
+
+BoundedCall ReadCall(std::string_view text, const void* const* operands,
+                     void* const* results) {
+  CallSpec spec;
+  const char* next = text.data();
+  ForEachField(spec, [&](auto& field) {
+    int64_t number = 0;
+    next = std::from_chars(next, text.data() + text.size(), number).ptr + 1;
+    field = static_cast<std::decay_t<decltype(field)>>(number);
+  });
+  const auto indices = [&](CallResult result, bool is_wanted) {
+    return IndexArray{is_wanted ? results[result] : nullptr,
+                      spec.indices_are_int64};
+  };
+  BoundedCall call{spec.request};
+  call.request.keys.data = operands[kOperandX];
+  call.request.fill = operands[kOperandFill];
+  call.request.idx = indices(kResultIdx, spec.wants_idx);
+  call.results = {results[kResultY],
+                  indices(kResultIndices, spec.wants_indices),
+                  indices(kResultCount, spec.request.wants_count)};
+  if (spec.has_key_count) {
+    call.key_count = static_cast<const int32_t*>(operands[kOperandKeyCount]);
+  }
+  call.length = static_cast<int32_t*>(results[kResultLength]);
+  return call;
+}
+
+class HostScratch : public Memory {
+ public:
+  explicit HostScratch(tensorflow::Allocator* allocator)
+      : allocator_(allocator) {}
+
+  void* Allocate(size_t bytes) override {
+    return allocator_->AllocateRaw(64, bytes);
+  }
+  void Free(void* data, size_t) override { allocator_->DeallocateRaw(data); }
+
+ private:
+  tensorflow::Allocator* allocator_;
+};
+
+// All CPU devices share the intra-op pool, which XLA's own code runs on too.
+// Unlike the handle that a call gets, it outlives workers that start late.
+void RunOnHost(const BoundedCall& call) {
+  static const cpu::Tuning tuning;
+  static tensorflow::Device* device =
+      tensorflow::DeviceFactory::NewDevice(tensorflow::DEVICE_CPU, {},
+                                           "/job:tf_unique/replica:0/task:0")
+          .release();
+  const CpuPool pool(*device);
+  HostScratch memory(device->GetAllocator({}));
+  cpu::Unique(call, {memory, tuning, &pool.pool, pool.threads});
+}
+
+#if TFU_HAS_XLA_FFI
+
+namespace ffi = xla::ffi;
+
+// XLA frees it all when the handler returns, in the order of the stream.
+class DeviceScratch : public Memory {
+ public:
+  explicit DeviceScratch(ffi::ScratchAllocator& allocator)
+      : allocator_(allocator) {}
+
+  void* Allocate(size_t bytes) override {
+    return allocator_.Allocate(bytes, 64).value_or(nullptr);
+  }
+  void Free(void*, size_t) override {}
+
+ private:
+  ffi::ScratchAllocator& allocator_;
+};
+
+template <typename Run>
+ffi::Error Handle(std::string_view spec, ffi::RemainingArgs arguments,
+                  ffi::RemainingRets returns, const Run& run) {
+  const void* operands[kOperands];
+  void* results[kResults];
+  for (int i = 0; i < kOperands; ++i) {
+    operands[i] = arguments.get<ffi::AnyBuffer>(i)->untyped_data();
+  }
+  for (int i = 0; i < kResults; ++i) {
+    results[i] = (*returns.get<ffi::AnyBuffer>(i))->untyped_data();
+  }
+  const absl::Status status =
+      Guarded([&] { run(ReadCall(spec, operands, results)); });
+  // Both number their codes alike.
+  return {static_cast<ffi::ErrorCode>(status.code()),
+          std::string(status.message())};
+}
+
+ffi::Error HandleOnHost(std::string_view spec, ffi::RemainingArgs arguments,
+                        ffi::RemainingRets returns) {
+  return Handle(spec, arguments, returns, RunOnHost);
+}
+
+ffi::Error HandleOnCard(void* stream, ffi::ScratchAllocator allocator,
+                        std::string_view spec, ffi::RemainingArgs arguments,
+                        ffi::RemainingRets returns) {
+  return Handle(spec, arguments, returns, [&](const BoundedCall& call) {
+    static const gpu::Tuning tuning;
+    DeviceScratch memory(allocator);
+    gpu::Unique(call, {memory, tuning, stream});
+  });
+}
+
+XLA_FFI_DEFINE_HANDLER(kHostHandler, HandleOnHost,
+                       ffi::Ffi::Bind()
+                           .Attr<std::string_view>("spec")
+                           .RemainingArgs()
+                           .RemainingRets());
+
+XLA_FFI_DEFINE_HANDLER(kCardHandler, HandleOnCard,
+                       ffi::Ffi::Bind()
+                           .Ctx<ffi::PlatformStream<void*>>()
+                           .Ctx<ffi::ScratchAllocator>()
+                           .Attr<std::string_view>("spec")
+                           .RemainingArgs()
+                           .RemainingRets());
+
+#else
+
+void HandleOnHost(void* results, const void** operands, const char* spec,
+                  size_t spec_size, XlaCustomCallStatus* outcome) {
+  const absl::Status status = Guarded([&] {
+    RunOnHost(
+        ReadCall({spec, spec_size}, operands, static_cast<void**>(results)));
+  });
+  if (!status.ok()) outcome->message = status.message();
+}
+
+#endif
+
+}  // namespace
+
+std::string CallSpec::ToConfig() const {
+  std::string text;
+  ForEachField(*this, [&](auto field) {
+    absl::StrAppend(&text, static_cast<int64_t>(field), ",");
+  });
+  return TFU_HAS_XLA_FFI ? absl::StrCat("{spec = \"", text, "\"}") : text;
+}
+
+void RegisterHandlers() {
+#if TFU_HAS_XLA_FFI
+  ffi::Ffi::RegisterStaticHandler(XLA_FFI_GetApi(), kCustomCallName, "Host",
+                                  kHostHandler);
+  ffi::Ffi::RegisterStaticHandler(XLA_FFI_GetApi(), kCustomCallName, "CUDA",
+                                  kCardHandler);
+#else
+  xla::CustomCallTargetRegistry::Global()->Register(
+      kCustomCallName, reinterpret_cast<void*>(HandleOnHost), "Host");
+#endif
+}
+
+}  // namespace tf_unique::ops

@@ -1,0 +1,20 @@
+"""Switches that hold for a whole process. test_switches.py starts one for each."""
+
+import os
+
+import tensorflow as tf
+
+import tf_unique
+
+CURRENT = os.environ.get("TF_UNIQUE_TEST_SWITCH", "")
+XLA_CALLS_KERNELS = CURRENT == "accelerate_xla"
+
+
+def apply():
+    if XLA_CALLS_KERNELS:
+        tf_unique.accelerate_xla()
+    elif CURRENT.startswith("numpy "):
+        mode = CURRENT.split()[1]
+        tf.experimental.numpy.experimental_enable_numpy_behavior(
+            dtype_conversion_mode=mode
+        )
