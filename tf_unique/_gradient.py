@@ -5,12 +5,14 @@ It is made of differentiable stock ops, so higher orders follow.
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import tensorflow as tf
 
 from tf_unique._arguments import INEXACT_DTYPES
 from tf_unique._ops import OPS
+from tf_unique._slices import with_axis_first
 
 
 def register() -> None:
@@ -33,14 +35,14 @@ def _of_slices(op: tf.Operation, y_gradient: Any, *_: Any) -> list[Any]:
     x, axis = op.inputs[0], op.inputs[1]
     if op.get_attr("flatten") or y_gradient is None or x.dtype not in INEXACT_DTYPES:
         return _of_elements(op, y_gradient)
-    # Transposes, as XLA cannot always reshape a y whose length it learns at run time.
-    rank = tf.rank(x)
-    axis = tf.reduce_sum(tf.cast(axis, tf.int32)) % rank  # An empty axis is 0.
-    to_front = tf.concat([[axis], tf.range(axis), tf.range(axis + 1, rank)], 0)
-    slices = tf.transpose(tf.convert_to_tensor(y_gradient), to_front)
     # Other dimensions may outgrow int32, but XLA takes no other type for a length.
-    spread = _scatter(op, slices, tf.cast(tf.shape(x, tf.int64)[axis], tf.int32))
-    return _for_x_alone(op, tf.transpose(spread, tf.math.invert_permutation(to_front)))
+    count = tf.cast(
+        tf.shape(x, tf.int64)[tf.reduce_sum(tf.cast(axis, tf.int32))], tf.int32
+    )
+    spread = functools.partial(_scatter, op, count=count)
+    return _for_x_alone(
+        op, with_axis_first(spread, tf.convert_to_tensor(y_gradient), axis)
+    )
 
 
 def _for_x_alone(op: tf.Operation, x_gradient: tf.Tensor | None) -> list[Any]:

@@ -1,9 +1,27 @@
-"""Sees the slices along any axis as the rows of a matrix, with stock ops."""
+"""Brings the slices along any axis to the front, with stock ops."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 import tensorflow as tf
+
+
+def with_axis_first(
+    function: Callable[[tf.Tensor], tf.Tensor], x: tf.Tensor, axis: int | tf.Tensor
+) -> tf.Tensor:
+    """Applies `function`, which changes the first dimension, along `axis`.
+
+    Unlike `Slicing` it reshapes nothing, which XLA cannot always do to a tensor whose
+    length it learns at run time. An empty axis is 0.
+    """
+    rank = tf.rank(x)
+    axis = tf.reduce_sum(tf.cast(axis, tf.int32)) % rank
+    others = tf.concat([tf.range(axis), tf.range(axis + 1, rank)], 0)
+    to_front = tf.concat([[axis], others], 0)
+    result = function(tf.transpose(x, to_front))
+    return tf.transpose(result, tf.math.invert_permutation(to_front))
 
 
 class Slicing:
@@ -21,22 +39,22 @@ class Slicing:
         known_axis = tf.get_static_value(axis)
         self._known_shape: list[int | None] | None = None
         if known_axis is None or x.shape.rank is None:
-            self.axis = tf.reduce_sum(tf.cast(axis, tf.int32)) % tf.rank(x)
+            self._axis = tf.reduce_sum(tf.cast(axis, tf.int32)) % tf.rank(x)
         else:
-            self.axis = int(np.sum(known_axis)) % x.shape.rank
+            self._axis = int(np.sum(known_axis)) % x.shape.rank
             self._known_shape = x.shape.as_list()
-            self._known_shape.pop(self.axis)
+            self._known_shape.pop(self._axis)
         self._rank = x.shape.rank
         shape = tf.shape(x, self._dtype)
-        self._before, self._after = shape[: self.axis], shape[self.axis + 1 :]
+        self._before, self._after = shape[: self._axis], shape[self._axis + 1 :]
         self._outer = tf.reduce_prod(self._before)
         self._inner = tf.reduce_prod(self._after)
-        self.count = shape[self.axis]
+        self.count = shape[self._axis]
         self.width = self._outer * self._inner
 
     def to_rows(self, x: tf.Tensor) -> tf.Tensor:
         """Returns a matrix with a row for each slice."""
-        count = tf.shape(x, self._dtype)[self.axis]
+        count = tf.shape(x, self._dtype)[self._axis]
         cube = tf.reshape(x, [self._outer, count, self._inner])
         rows = tf.reshape(tf.transpose(cube, [1, 0, 2]), [count, self.width])
         rows.set_shape([None, tf.TensorShape(self._known_shape).num_elements()])
@@ -49,7 +67,7 @@ class Slicing:
         shape = tf.concat([self._before, [count], self._after], 0)
         x = tf.reshape(tf.transpose(cube, [1, 0, 2]), shape)
         if (known := self._known_shape) is not None:
-            x.set_shape([*known[: self.axis], rows.shape[0], *known[self.axis :]])
+            x.set_shape([*known[: self._axis], rows.shape[0], *known[self._axis :]])
         elif self._rank is not None:
             x.set_shape([None] * self._rank)
         return x

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import Any
 
@@ -62,9 +63,8 @@ def checked_at_run_time(call: Call) -> tf.Tensor:
         )
     if not checks:
         return x
-    same = tf.reshape(x, tf.shape(x) + tf.add_n(checks))
-    same.set_shape(x.shape)
-    return same
+    # No converter can tell that this is x, and so drop the checks.
+    return tf.gather(tf.expand_dims(x, 0), functools.reduce(tf.add, checks))
 
 
 def _placeholder(value: Any) -> Any:
@@ -76,15 +76,15 @@ def _placeholder(value: Any) -> Any:
 def _check(condition: tf.Tensor, *message: Any) -> tf.Tensor:
     """Returns an int32 0, or fails.
 
-    XLA and TFLite drop the assertion, but not a reshape that depends on the
-    condition. Their errors name that op.
+    XLA and TFLite drop the assertion. XLA then fails on the reshape, and TFLite on
+    the gather.
     """
     name = re.sub(r"\W+", "_", message[0].partition(",")[0])
     with tf.control_dependencies(
         [tf.raw_ops.Assert(condition=condition, data=message)]
     ):
         one = tf.cast(condition, tf.int32)
-        return tf.reduce_sum(tf.reshape(one - 1, [one], name=name))
+        return tf.gather([0], tf.reduce_sum(tf.reshape(1 - one, [one], name=name)))
 
 
 def _check_axis(axis: tf.Tensor, x: tf.Tensor) -> tf.Tensor:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+
 import tensorflow as tf
 
 from tf_unique._call import Call
-from tf_unique._slices import Slicing
+from tf_unique._slices import Slicing, with_axis_first
 from tf_unique._tracing import is_in_xla
 
 
@@ -23,10 +25,10 @@ def take(call: Call, slicing: Slicing | None, positions: tf.Tensor) -> tf.Tensor
         fill = tf.zeros([], call.x.dtype)
 
     def copy(x: tf.Tensor, fill: tf.Tensor | None) -> tf.Tensor:
-        # XLA fails to reshape an empty y, and TFLite to gather on a run-time axis.
-        if slicing is not None and (is_in_xla() or isinstance(slicing.axis, int)):
-            return _gather(x, fill, positions, slicing.axis)
-        y = _gather(as_keys(x, slicing), fill, positions, 0)
+        gather = functools.partial(_gather, fill=fill, positions=positions)
+        if slicing is not None and is_in_xla():
+            return with_axis_first(gather, x, call.axis)
+        y = gather(as_keys(x, slicing))
         return y if slicing is None else slicing.from_rows(y)
 
     y = copy(call.x, fill)
@@ -44,13 +46,10 @@ def _bits(x: tf.Tensor) -> tf.Tensor:
     return tf.bitcast(tf.stop_gradient(x), tf.int16)
 
 
-def _gather(
-    x: tf.Tensor, fill: tf.Tensor | None, positions: tf.Tensor, axis: int | tf.Tensor
-) -> tf.Tensor:
+def _gather(keys: tf.Tensor, fill: tf.Tensor | None, positions: tf.Tensor) -> tf.Tensor:
     if fill is not None:
-        is_axis = tf.equal(tf.range(tf.rank(x)), axis)
-        padding = tf.fill(tf.where(is_axis, 1, tf.shape(x)), tf.stop_gradient(fill))
-        x = tf.concat([x, padding], axis)
-    same = tf.reshape(x, tf.shape(x))  # It makes the gradient dense.
-    same.set_shape(x.shape)
-    return tf.gather(same, positions, axis=axis)
+        shape = tf.concat([[1], tf.shape(keys)[1:]], 0)
+        keys = tf.concat([keys, tf.fill(shape, tf.stop_gradient(fill))], 0)
+    same = tf.reshape(keys, tf.shape(keys))  # It makes the gradient dense.
+    same.set_shape(keys.shape)
+    return tf.gather(same, positions)
