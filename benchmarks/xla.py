@@ -82,7 +82,7 @@ def keras_step(keys: int) -> None:
             "On the lowering",
         ],
     )
-    for batch in (keys // 2000, keys // 200):
+    for batch in (max(keys // 2000, 1), keys // 200):
         ids = tf.constant(zipf(np.random.default_rng(0), keys // 10, [batch, 20]))
         data = (ids, tf.ones([batch, 1]))
         steps = {}

@@ -64,7 +64,16 @@ def test_examples(example, verdict, capsys, monkeypatch):
 
 @pytest.mark.slow
 def test_the_benchmark_runs_on_small_inputs():
-    suites = ["ids", "types", "sorted", "rows", "consecutive", "portable", "awkward"]
+    suites = [
+        "ids",
+        "types",
+        "sorted",
+        "rows",
+        "consecutive",
+        "portable",
+        "awkward",
+        "xla",
+    ]
     code = "import os, sys; os.execv(sys.executable, [sys.executable, *sys.argv[1:]])"
     output = run_python(code, ROOT / "benchmarks/run.py", "--keys=1000", *suites)
-    assert output.count("geometric mean") == 3
+    assert output.count("geometric mean") == 4

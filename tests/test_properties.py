@@ -6,7 +6,7 @@ import reference
 import strategies
 import switches
 import tensorflow as tf
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from reference import assert_same_bits
 from routes import ROUTES
@@ -32,8 +32,14 @@ def for_all(route, check):
     each()
 
 
-def draw_input(draw, dtype):
+def draw_input(draw, dtype, route=""):
     x = draw(strategies.arrays(dtype, draw(strategies.shapes)))
+    if "xla" in route and dtype == tf.bfloat16 and min(x.shape, default=1) == 1:
+        # XLA damages NaNs and subnormals here: an expected failure in test_xla.py.
+        magnitudes = x.view(np.uint16) & 0x7FFF
+        assume(
+            np.all((magnitudes == 0) | (magnitudes >= 0x80) & (magnitudes <= 0x7F80))
+        )
     return x, draw(strategies.axes(x.ndim))
 
 
@@ -44,7 +50,7 @@ def tensor(x, dtype):
 @pytest.mark.parametrize("route", ROUTES)
 def test_unique_all(device, route):
     def check(draw, dtype, options):
-        x, axis = draw_input(draw, dtype)
+        x, axis = draw_input(draw, dtype, route)
         options.update(draw(strategies.sizes(dtype)), axis=axis)
         algorithm = draw(st.sampled_from(["auto", "hash", "sort"]))
         actual = ROUTES[route](
@@ -58,7 +64,7 @@ def test_unique_all(device, route):
 @pytest.mark.parametrize("route", ["eager", "portable eager", "xla"])
 def test_the_functions_with_fewer_outputs(device, route):
     def check(draw, dtype, options):
-        x, axis = draw_input(draw, dtype)
+        x, axis = draw_input(draw, dtype, route)
         options.update(draw(strategies.sizes(dtype)))
         y, _, idx, count = reference.unique_all(x, axis, **options)
         calls = [
@@ -81,7 +87,7 @@ def test_the_functions_with_fewer_outputs(device, route):
 @pytest.mark.parametrize("route", ROUTES)
 def test_unique_consecutive(device, route):
     def check(draw, dtype, options):
-        x, options["axis"] = draw_input(draw, dtype)
+        x, options["axis"] = draw_input(draw, dtype, route)
         del options["sorted"]
         y, _, idx, count = reference.unique_all(x, consecutive=True, **options)
         actual = ROUTES[route](

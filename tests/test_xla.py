@@ -73,6 +73,16 @@ def test_nans_and_subnormals_keep_their_bits(device, dtype, axis, size):
     assert_same_bits(actual, reference.unique_all(x, **options))
 
 
+@pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="XLA copies it as float32"
+)
+def test_thin_bfloat16_keeps_its_bits():
+    x = np.uint16([[0x7F81], [1], [0xFF83]]).view(tf.bfloat16.as_numpy_dtype)
+    with tf.device("CPU:0"):
+        actual = xla(tf_unique.unique_all, tf.constant(x), axis=0)
+    assert_same_bits(actual, reference.unique_all(x, 0))
+
+
 @pytest.mark.parametrize("route", ["xla", "xla without dimensions"])
 @pytest.mark.parametrize("shape", [(0,), (3, 0), (0, 3), (2, 0, 2)], ids=str)
 @pytest.mark.parametrize("options", [{}, {"sorted": True}, {"size": 2}], ids=str)

@@ -2,8 +2,8 @@
 
 Two habits keep it right in every mode of TensorFlow. Tensors are compared with
 `tf.equal`, because `==` compares identity in a `tf.compat.v1` graph. And a number
-that may not fit int32 is a typed constant, because NumPy's promotion rules would
-make it one.
+that may not fit int32 is an `np.int64`, because TensorFlow's NumPy promotion would
+overflow on a Python int.
 """
 
 from tf_unique._lowering.groups import run

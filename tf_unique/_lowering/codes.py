@@ -6,6 +6,7 @@ zero.
 
 from __future__ import annotations
 
+import numpy as np
 import tensorflow as tf
 
 from tf_unique._arguments import INEXACT_DTYPES
@@ -63,4 +64,4 @@ def _encode_floats(keys: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 
 def _int64(number: int) -> tf.Tensor:
-    return tf.constant(number, tf.int64)
+    return tf.constant(np.int64(number))

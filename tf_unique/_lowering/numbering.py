@@ -5,6 +5,7 @@ Every tensor here is as long as the input, which suits XLA.
 
 from __future__ import annotations
 
+import numpy as np
 import tensorflow as tf
 
 from tf_unique._tracing import is_in_xla
@@ -77,9 +78,7 @@ def _shaped_like(idx: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
 
 
 def _number_pairs(left: tf.Tensor, right: tf.Tensor, sorted: bool) -> tf.Tensor:
-    pairs = tf.cast(left, tf.int64) * tf.constant(2**31, tf.int64) + tf.cast(
-        right, tf.int64
-    )
+    pairs = tf.cast(left, tf.int64) * np.int64(2**31) + tf.cast(right, tf.int64)
     return number_each(pairs, sorted)
 
 
