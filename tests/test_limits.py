@@ -22,6 +22,8 @@ def test_huge_requests_under_a_cap_on_memory():
         fewer = many[: 2**30]
         texts = tf.strings.as_string(tf.range(10**6), width=1000)
         unique(tf.range(100_000))  # Starts the threads.
+        # The first wait in a process maps memory, and TensorFlow aborts if it cannot.
+        list(tf.data.Dataset.range(9).prefetch(1))
         pages = int(open("/proc/self/statm").read().split()[0])
         cap = pages * os.sysconf("SC_PAGESIZE") + 2**29
         resource.setrlimit(resource.RLIMIT_AS, (cap, cap))

@@ -74,7 +74,10 @@ def test_nans_and_subnormals_keep_their_bits(device, dtype, axis, size):
 
 
 @pytest.mark.xfail(
-    strict=True, raises=AssertionError, reason="XLA copies it as float32"
+    not (switches.XLA_CALLS_KERNELS and tf.__version__ < "2.18"),
+    strict=True,
+    raises=AssertionError,
+    reason="XLA copies it as float32",
 )
 def test_thin_bfloat16_keeps_its_bits():
     x = np.uint16([[0x7F81], [1], [0xFF83]]).view(tf.bfloat16.as_numpy_dtype)

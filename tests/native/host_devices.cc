@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <memory>
 
 #include "kernels/cpu/unique.h"
 #include "kernels/gpu/pipeline.h"
@@ -17,21 +18,24 @@ class HostMemory : public Memory {
   void Free(void* data, size_t) override { std::free(data); }
 };
 
-cpu::Context CpuContext(const Case& test, Memory& scratch) {
+// One for each call, so that a sanitizer sees a late worker that still uses it.
+std::unique_ptr<cpu::Pool> NewPool() {
   static ThreadPool threads(3);
-  static const cpu::Pool pool = [](auto work) { threads.Schedule(work); };
-  return {scratch, test.cpu_tuning, &pool, test.threads};
+  return std::make_unique<cpu::Pool>([](auto work) { threads.Schedule(work); });
 }
 
 template <typename Call>
 void RunOnCpu(const Call& call, const Case& test, Memory& scratch) {
-  cpu::Unique(call, CpuContext(test, scratch));
+  cpu::Unique(call, {scratch, test.cpu_tuning, NewPool().get(), test.threads});
 }
 
 template <typename Call>
 void RunGpuPipeline(const Call& call, const Case& test, Memory& scratch) {
-  const HostBackend backend{scratch, test.gpu_tuning,
-                            CpuContext(test, scratch)};
+  const auto pool = NewPool();
+  const HostBackend backend{
+      scratch,
+      test.gpu_tuning,
+      {scratch, test.cpu_tuning, pool.get(), test.threads}};
   gpu::Run(backend, call);
   RequireFewWaits(call, backend.waits);
 }

@@ -1,6 +1,9 @@
 // Checks each device against the reference. The one optional argument scales
 // the number of cases, in percent. TF_UNIQUE_TEST_SEED chooses other cases.
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
@@ -165,11 +168,31 @@ void KeepsScratchWithin32BytesAKey(const Device& device, int seed) {
   }
 }
 
+#ifndef NDEBUG
+// With these, the CPU's code would overrun the stack or corrupt its marks.
+void AssertsThatItsTuningIsValid(const Device& device, int seed) {
+  Case test = Int64Case({1});
+  (seed % 2 ? test.cpu_tuning.task_keys : test.cpu_tuning.max_tile_keys) =
+      seed % 2 ? 48 : 2 * cpu::kMaxTileKeys;
+  const pid_t child = fork();
+  if (child == 0) {
+    close(STDERR_FILENO);
+    RunCase(device, test, device.memory);
+    _exit(0);
+  }
+  int status;
+  waitpid(child, &status, 0);
+  Require(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT,
+          "no assertion failed");
+}
+#endif
+
 struct Test {
   const char* name;
   void (*check)(const Device& device, int seed);
   int seeds;
   int min_seeds = 1;
+  bool is_for_cpu_alone = false;
 };
 
 constexpr Test kTests[] = {
@@ -183,6 +206,10 @@ constexpr Test kTests[] = {
     {"survives each failed allocation", SurvivesEachFailedAllocation, 500},
     {"keeps scratch within 32 bytes a key", KeepsScratchWithin32BytesAKey, 6,
      6},
+#ifndef NDEBUG
+    {"asserts that its tuning is valid", AssertsThatItsTuningIsValid, 2, 2,
+     true},
+#endif
 };
 
 bool Passes(const Test& test, const Device& device, int percent) {
@@ -212,6 +239,7 @@ int main(int argc, char** argv) {
   int passed = 0, failed = 0;
   for (const test::Device& device : test::Devices()) {
     for (const test::Test& each : test::kTests) {
+      if (each.is_for_cpu_alone && device.is_gpu) continue;
       ++(test::Passes(each, device, percent) ? passed : failed);
     }
     if (device.finish == nullptr) continue;

@@ -10,7 +10,7 @@
 
 #include "kernels/ops/errors.h"
 #include "kernels/ops/plan.h"
-#include "tensorflow/compiler/tf2xla/xla_op_kernel.h"
+#include "kernels/ops/xla/xla_op_kernel.h"
 
 namespace tf_unique::ops {
 

@@ -4,7 +4,7 @@
 #define KERNELS_OPS_XLA_COMPILER_KERNEL_H_
 
 #include "kernels/ops/definitions.h"
-#include "tensorflow/compiler/tf2xla/xla_op_kernel.h"
+#include "kernels/ops/xla/xla_op_kernel.h"
 
 namespace tf_unique::ops {
 
