@@ -47,7 +47,7 @@ def calls(keys: int) -> None:
         stock, stock_compile = _compile(functools.partial(builtin, axis=axis), x)
         with tf_unique.portable():
             lowered, lowered_compile = _compile(our_call, x)
-        sides = {
+        sides: dict[str, measure.Call] = {
             "outside": functools.partial(tf.function(lambda x, f=our_call: f(x)), x),
             "inside": _compile(our_call, x)[0],
             "lowered": lowered,

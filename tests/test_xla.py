@@ -74,7 +74,7 @@ def test_nans_and_subnormals_keep_their_bits(device, dtype, axis, size):
 
 
 @pytest.mark.xfail(
-    not (switches.XLA_CALLS_KERNELS and tf.__version__ < "2.18"),
+    tf.__version__ >= "2.18",
     strict=True,
     raises=AssertionError,
     reason="XLA copies it as float32",

@@ -87,7 +87,7 @@ def build_all() -> None:
             OUT.mkdir(parents=True, exist_ok=True)
             source.write_text(text)
         objects = [*build.compile(with_tensorflow(library), [source]), *kernels, *cpu]
-        links = [runtime, *op_library.link_flags(library)]
+        links: tools.Command = [runtime, *op_library.link_flags(library)]
         libraries.append(shared(f"{library.name}.so", *objects, *links))
     build.run()
 

@@ -119,7 +119,7 @@ def _build(library: Library, target: Path) -> None:
     whole = work / "ops.cc"
     whole.write_text(as_one_source(_ROOT, library))
     # CUDA's runtime comes first: TensorFlow exports another.
-    inputs = ["-I", _ROOT, whole, *archives, *link_flags(library)]
+    inputs: tools.Command = ["-I", _ROOT, whole, *archives, *link_flags(library)]
     try:
         tools.run([*cxx, *compile_flags(library), *inputs, "-o", target])
     except BuildError as error:

@@ -15,7 +15,10 @@
 
 #if TFU_HAS_XLA_FFI
 #include "xla/ffi/api/ffi.h"
-extern "C" const XLA_FFI_Api* XLA_FFI_GetApi();
+// Its header clashes with the one above. tensorflow-cpu lacks its C twin.
+namespace xla::ffi {
+const XLA_FFI_Api* GetXlaFfiApi();
+}
 #else
 #include "xla/service/custom_call_status_internal.h"
 #include "xla/service/custom_call_target_registry.h"
@@ -180,9 +183,9 @@ std::string CallSpec::ToConfig() const {
 
 void RegisterHandlers() {
 #if TFU_HAS_XLA_FFI
-  ffi::Ffi::RegisterStaticHandler(XLA_FFI_GetApi(), kCustomCallName, "Host",
+  ffi::Ffi::RegisterStaticHandler(ffi::GetXlaFfiApi(), kCustomCallName, "Host",
                                   kHostHandler);
-  ffi::Ffi::RegisterStaticHandler(XLA_FFI_GetApi(), kCustomCallName, "CUDA",
+  ffi::Ffi::RegisterStaticHandler(ffi::GetXlaFfiApi(), kCustomCallName, "CUDA",
                                   kCardHandler);
 #else
   xla::CustomCallTargetRegistry::Global()->Register(
