@@ -60,6 +60,7 @@ def card_flags(nvcc: str) -> list[str]:
     """Returns flags for machine code, and for PTX that later cards can compile."""
     cards = architectures(nvcc)
     return [
+        "--threads=0",  # Not for a dry run, which it breaks in CUDA 12.
         *(f"-gencode=arch=compute_{card},code=sm_{card}" for card in cards),
         f"-gencode=arch=compute_{cards[-1]},code=compute_{cards[-1]}",
     ]
@@ -72,7 +73,7 @@ def compiler(nvcc: str, targets: list[str]) -> Compiler:
     first_flag = next((i for i, w in enumerate(cxx) if w.startswith("-")), len(cxx))
     host, host_flags = cxx[first_flag - 1], cxx[first_flag:]
     flags = [
-        *("-std=c++17", "-O3", "-DNDEBUG", "--extended-lambda", "--threads=0"),
+        *("-std=c++17", "-O3", "-DNDEBUG", "--extended-lambda"),
         *("-Wno-deprecated-gpu-targets", "-ccbin", shutil.which(host) or host),
         *(f"-Xcompiler={flag}" for flag in ("-fPIC", "-fvisibility=hidden", *host_flags)),
     ]
