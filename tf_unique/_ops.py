@@ -43,11 +43,11 @@ class Op(NamedTuple):
     inputs: tuple[str, ...]  # After x.
     attributes: tuple[str, ...]
 
-    def serves(self, call: Call) -> bool:
+    def serves(self, scope: Scope, layout: Layout, has_size: bool) -> bool:
         return (
-            self.scope is call.scope
-            and (call.layout is Layout.VECTOR or bool(self.inputs))
-            and (call.options.size is None or "size" in self.attributes)
+            self.scope is scope
+            and (layout is Layout.VECTOR or bool(self.inputs))
+            and (not has_size or "size" in self.attributes)
         )
 
 
@@ -84,17 +84,25 @@ OPS = [
 ]
 
 
+@functools.cache
+def _choose(
+    scope: Scope, layout: Layout, has_size: bool
+) -> tuple[Callable[..., Any], dict[str, Callable[[Call], Any]]]:
+    """Returns the op's function, and how to read its arguments."""
+    op = next(op for op in OPS if op.serves(scope, layout, has_size))
+    own = {name: _OTHERS[name] for name in op.inputs + op.attributes}
+    return op.function, {**_COMMON, **own}
+
+
 def run(call: Call) -> Outputs:
     """Adds or executes the one op that serves `call`."""
-    op = next(op for op in OPS if op.serves(call))
-    arguments = {name: read(call) for name, read in _COMMON.items()}
-    for name in op.inputs + op.attributes:
-        arguments[name] = _OTHERS[name](call)
+    function, readers = _choose(call.scope, call.layout, call.options.size is not None)
+    arguments = {name: read(call) for name, read in readers.items()}
     if tf.executing_eagerly():
-        return Outputs(*op.function(call.x, name=call.name, **arguments))
+        return Outputs(*function(call.x, name=call.name, **arguments))
     # XLA's automatic clustering must pass over the op.
     with tf.xla.experimental.jit_scope(compile_ops=False):
-        return Outputs(*op.function(call.x, name=call.name, **arguments))
+        return Outputs(*function(call.x, name=call.name, **arguments))
 
 
 def run_with_defaults(x: tf.Tensor, name: str | None) -> Unique:
