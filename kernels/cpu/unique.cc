@@ -1,7 +1,6 @@
 // One call from start to end. Each arrow is a folder:
 //
-//   keys -(words)-> words -(paths)-> groups -(sort)-> groups -(outputs)-> y,
-//   ...
+//   keys -(words)-> words -(paths)-> groups -(sort)-> groups -(outputs)-> y
 
 #include "kernels/cpu/unique.h"
 

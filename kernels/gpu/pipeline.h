@@ -1,7 +1,6 @@
 // One call from start to end, over any backend (runtime/cuda_backend.cuh).
 //
-//   keys -(words)-> words -(paths)-> leaders -> groups -(sort, outputs)-> y,
-//   ...
+//   keys -(words)-> words -(paths)-> leaders -> groups -(sort, outputs)-> y
 //
 // Each step is a host-and-device function of one index, so the same code runs
 // on a GPU and, under the sanitizers, on host threads.
