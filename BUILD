@@ -50,6 +50,7 @@ cc_library(
     srcs = [
         "tests/native/cases.cc",
         "tests/native/device.cc",
+        "tests/native/member_cases.cc",
         "tests/native/reference.cc",
         "tests/native/unique_test.cc",
     ],

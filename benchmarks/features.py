@@ -21,7 +21,7 @@ _COLUMNS = ["Case", "ms", "x peer", "Scratch bytes a key"]
 
 def _add(table: Table, label: str, function: Any, x: Array, peer: measure.Call) -> None:
     seconds = measure.race(ours=functools.partial(function, tf.constant(x)), peer=peer)
-    scratch = scratch_bytes(function, x, "CPU:0") / x.size
+    scratch = scratch_bytes(function, "CPU:0", x) / x.size
     table.add(label, 1e3 * seconds["ours"], seconds["peer"] / seconds["ours"], scratch)
 
 

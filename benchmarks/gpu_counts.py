@@ -67,7 +67,7 @@ def main() -> None:
             with counting() as counts:
                 call(tensor)
         totals = [counts.bytes, counts.loads, counts.atomics, counts.instructions]
-        totals.append(scratch_bytes(call, x, "GPU:0"))
+        totals.append(scratch_bytes(call, "GPU:0", x))
         steps = counts.launches + counts.memsets
         waits = counts.waits + counts.copies_to_host
         table.add(case, label, steps, waits, *(total / keys for total in totals))

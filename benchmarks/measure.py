@@ -28,14 +28,17 @@ def timer(call: Call, wait: Call = lambda: None) -> Timer:
     return time_calls
 
 
-def medians(timers: Mapping[str, Timer]) -> dict[str, float]:
+def medians(
+    timers: Mapping[str, Timer], rounds: int = _MOST_ROUNDS
+) -> dict[str, float]:
     """Returns the seconds of each call, taking turns so that noise hits all."""
     for warm_up in timers.values():
         if warm_up(1) < _SAMPLE_SECONDS:
             warm_up(3)
     samples: dict[str, list[float]] = {name: [] for name in timers}
-    for round in range(_MOST_ROUNDS):
-        for name, time_calls in timers.items():
+    for round in range(rounds):
+        # The order changes, as each call leaves the caches to the next.
+        for name, time_calls in list(timers.items())[:: -1 if round % 2 else 1]:
             taken = samples[name]
             if round >= _FEWEST_ROUNDS and sum(taken) > _SECONDS_EACH:
                 continue

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import measure
 import numpy as np
+import tensorflow as tf
 import workers
 from workloads import Array
 
@@ -32,7 +33,59 @@ def on_cpu(x: Array, axis: int | None) -> Iterator[dict[str, measure.Timer]]:
 
         array = pyarrow.array(x)
         calls["Arrow"] = lambda: pyarrow.compute.dictionary_encode(array)
+    if axis is None and x.dtype.kind in "iu" and is_installed("fastremap"):
+        import fastremap
+
+        calls["fastremap"] = lambda: fastremap.unique(x, return_inverse=True)
+    if axis is None and x.dtype != object and is_installed("torch"):
+        import torch
+
+        tensor = torch.from_numpy(x)
+        calls["PyTorch"] = lambda: torch.unique(tensor, return_inverse=True)
     yield {name: measure.timer(call) for name, call in calls.items()}
+
+
+def values_alone(x: Array) -> dict[str, measure.Call]:
+    """Returns the peers that need no inverse, and use every core."""
+    calls: dict[str, measure.Call] = {}
+    if is_installed("polars"):
+        import polars
+
+        calls["Polars"] = polars.Series(x).unique
+    if is_installed("duckdb"):
+        import duckdb
+
+        database = duckdb.connect()
+        database.register("given", {"key": x})
+        database.execute("CREATE TABLE keys AS SELECT * FROM given")
+        calls["DuckDB"] = lambda: database.execute(
+            "SELECT DISTINCT key FROM keys"
+        ).fetchnumpy()
+    return calls
+
+
+def lookups(x: Array, keys: Array) -> dict[str, measure.Call]:
+    """Returns ways to find the place of each of `x` in `keys`, building included."""
+    ids, known = tf.constant(x), tf.constant(keys)
+
+    def hash_table() -> tf.Tensor:
+        places = tf.lookup.KeyValueTensorInitializer(
+            known, tf.range(len(keys), dtype=tf.int64)
+        )
+        table = tf.lookup.StaticHashTable(places, -1, experimental_is_anonymous=True)
+        return table.lookup(ids)
+
+    calls = {"StaticHashTable": hash_table}
+    if is_installed("pandas"):
+        import pandas
+
+        calls["pandas"] = lambda: pandas.Index(keys).get_indexer(x)
+    if is_installed("pyarrow"):
+        import pyarrow.compute
+
+        arrays = pyarrow.array(x), pyarrow.array(keys)
+        calls["Arrow"] = lambda: pyarrow.compute.index_in(*arrays)
+    return calls
 
 
 @contextlib.contextmanager

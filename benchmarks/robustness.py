@@ -66,5 +66,5 @@ def _growth(small: Array, large: Array, axis: int | None) -> list[float]:
         small=functools.partial(call, tf.constant(small)),
         large=functools.partial(call, tf.constant(large)),
     )
-    before, after = (scratch_bytes(call, x, "CPU:0") for x in (small, large))
+    before, after = (scratch_bytes(call, "CPU:0", x) for x in (small, large))
     return [seconds["large"] / seconds["small"], after / before]

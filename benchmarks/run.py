@@ -8,7 +8,10 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+import batches
 import features
+import jobs
+import replicas
 import robustness
 import settings
 import tensorflow as tf
@@ -38,9 +41,17 @@ def _suites(device: str, keys: int) -> dict[str, Callable[[], None]]:
         "ids": table("Ids", workloads.id_cases(keys)),
         "types": table("Floats, strings and slices", others),
         "irregular": table("Other dtypes and irregular inputs", irregular),
+        "jobs": lambda: jobs.whole_jobs(keys, device),
         "sizes": lambda: versus.plot_sizes(keys * 10, device, _PLOT.value),
     }
     on_cpu = {
+        "batches": table("Batches", workloads.batch_cases(keys)),
+        "categories": lambda: batches.categories(keys),
+        "values": lambda: versus.values_alone(workloads.id_cases(keys)),
+        "sweep": lambda: batches.sweep(keys),
+        "busy": lambda: batches.busy_machine(keys),
+        "replicas": lambda: replicas.strings(keys),
+        "lookup": lambda: jobs.lookup(keys),
         "sorted": lambda: features.sorted_outputs(keys),
         "algorithms": lambda: features.algorithms(keys),
         "rows": lambda: features.per_row(keys),
@@ -62,7 +73,15 @@ def _describe_machine(device: str) -> None:
         card = tf.config.list_physical_devices("GPU")[0]
         print(tf.config.experimental.get_device_details(card).get("device_name"))
     versions = [f"tensorflow {tf.__version__}"]
-    for package in ("numpy", "pandas", "pyarrow", "torch"):
+    for package in (
+        "numpy",
+        "pandas",
+        "pyarrow",
+        "torch",
+        "fastremap",
+        "polars",
+        "duckdb",
+    ):
         try:
             versions.append(f"{package} {importlib.metadata.version(package)}")
         except importlib.metadata.PackageNotFoundError:

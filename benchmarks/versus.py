@@ -8,6 +8,7 @@ from typing import Any
 
 import measure
 import numpy as np
+import one_thread
 import peers
 import tensorflow as tf
 from report import Table
@@ -16,7 +17,7 @@ from workloads import Array, Case
 
 import tf_unique
 
-OURS, BUILTIN = "tf_unique", "built-in"
+OURS, ALONE, BUILTIN = "tf_unique", "tf_unique, one thread", "built-in"
 
 
 def ours(x: tf.Tensor, axis: int | None, **options: Any) -> Any:
@@ -35,7 +36,7 @@ def check(actual: Iterable[Any], expected: Iterable[Any]) -> None:
             raise AssertionError(f"The results differ: {pair}")
 
 
-def _place(x: Array) -> tf.Tensor:
+def place(x: Array) -> tf.Tensor:
     """Puts `x` on the current device. `tf.identity` leaves int32 on the host."""
     if x.dtype == np.int32:
         return tf.bitcast(tf.identity(x.view(np.uint32)), tf.int32)
@@ -47,7 +48,7 @@ def time_all(case: Case, x: Array, device: str) -> dict[str, float]:
     axis, is_gpu = case.axis_of(x), device == "GPU"
     find_peers = peers.on_gpu if is_gpu else peers.on_cpu
     with find_peers(x, axis) as peer_timers, tf.device(f"{device}:0"):
-        tensor = _place(x)
+        tensor = place(x)
         calls = {
             OURS: functools.partial(ours, tensor, axis),
             BUILTIN: functools.partial(builtin, tensor, axis),
@@ -62,13 +63,15 @@ def time_all(case: Case, x: Array, device: str) -> dict[str, float]:
         del expected
         wait = tf.test.experimental.sync_devices if is_gpu else lambda: None
         timers = {name: measure.timer(call, wait) for name, call in calls.items()}
+        if not is_gpu:
+            timers[ALONE] = one_thread.timer(calls[OURS])
         return measure.medians({**timers, **peer_timers})
 
 
 def _gpu_floor(x: Array, axis: int | None) -> float:
     """Returns the seconds that it takes to move the input and the outputs once."""
     with tf.device("GPU:0"):
-        moved = x.nbytes + sum(t.numpy().nbytes for t in ours(_place(x), axis))
+        moved = x.nbytes + sum(t.numpy().nbytes for t in ours(place(x), axis))
         large = tf.ones([2**28])
         negate = measure.timer(lambda: -large, tf.test.experimental.sync_devices)
         return measure.medians({"": negate})[""] * moved / (2 * 4 * 2**28)
@@ -76,12 +79,16 @@ def _gpu_floor(x: Array, axis: int | None) -> float:
 
 def compare(title: str, cases: Sequence[Case], device: str) -> None:
     """Prints a table of speed and memory."""
-    gpu_columns = ["hash ms", "sort ms", "times the floor"] if device == "GPU" else []
+    last_columns = (
+        ["hash ms", "sort ms", "times the floor"]
+        if device == "GPU"
+        else ["x built-in, on one thread"]
+    )
     table = Table(
         title,
         [
             *("Case", "ms", "x built-in", "x fastest peer", "Fastest peer"),
-            *("Scratch bytes a key", *gpu_columns),
+            *("Scratch bytes a key", *last_columns),
         ],
     )
     for case in cases:
@@ -89,16 +96,34 @@ def compare(title: str, cases: Sequence[Case], device: str) -> None:
         axis = case.axis_of(x)
         seconds = time_all(case, x, device)
         own = seconds.pop(OURS)
-        gpu_cells = []
         if device == "GPU":
-            gpu_cells = [1e3 * seconds.pop("hash"), 1e3 * seconds.pop("sort")]
-            gpu_cells.append(own / _gpu_floor(x, axis))
+            last_cells = [1e3 * seconds.pop("hash"), 1e3 * seconds.pop("sort")]
+            last_cells.append(own / _gpu_floor(x, axis))
+        else:
+            last_cells = [seconds[BUILTIN] / seconds.pop(ALONE)]
         fastest = min(seconds, key=seconds.__getitem__)
         call = functools.partial(ours, axis=axis)
         table.add(
             *(case.label, 1e3 * own, seconds[BUILTIN] / own, seconds[fastest] / own),
-            *(fastest, scratch_bytes(call, x, f"{device}:0") / case.keys),
-            *gpu_cells,
+            *(fastest, scratch_bytes(call, f"{device}:0", x) / case.keys),
+            *last_cells,
+        )
+    table.summarize()
+
+
+def values_alone(cases: Sequence[Case]) -> None:
+    """Prints `unique_values` against the databases."""
+    table = Table("Values alone", ["Case", "ms", "x fastest peer", "Fastest peer"])
+    for case in cases:
+        x = case.make()
+        own = functools.partial(tf_unique.unique_values, tf.constant(x))
+        stock = functools.partial(tf.unique, own.args[0])
+        check([own()], stock())
+        seconds = measure.race(**{OURS: own, BUILTIN: stock}, **peers.values_alone(x))
+        our_seconds = seconds.pop(OURS)
+        fastest = min(seconds, key=seconds.__getitem__)
+        table.add(
+            case.label, 1e3 * our_seconds, seconds[fastest] / our_seconds, fastest
         )
     table.summarize()
 

@@ -80,6 +80,8 @@ class Case(NamedTuple):
 
     @property
     def label(self) -> str:
+        if self.keys > 1 and self.keys & (self.keys - 1) == 0:
+            return f"{self.name} 2^{self.keys.bit_length() - 1}"
         return f"{self.name} {self.keys:.0e}".replace("e+0", "e")
 
     def axis_of(self, x: Array) -> int | None:
@@ -97,6 +99,20 @@ IRREGULAR_KINDS = [
 def id_cases(middle: int) -> list[Case]:
     sizes = [middle // 10, middle, middle * 10]
     return [Case(kind, keys) for keys in sizes for kind in ID_KINDS]
+
+
+def batch_cases(middle: int) -> list[Case]:
+    """From 2^12 to 2^18 keys, if `middle` is 1e6."""
+    sizes = [max(1 << middle.bit_length() >> bits, 2) for bits in (8, 6, 4, 2)]
+    return [Case(kind, keys) for keys in sizes for kind in ID_KINDS]
+
+
+def categories(
+    random: Random, n: int, width: int, kinds: int, place: str = ">"
+) -> Array:
+    """Returns strings that differ in a number. `place` aligns it, as in `format`."""
+    pool = [f"{number:_{place}{width}x}".encode() for number in range(kinds)]
+    return np.array(pool, object)[random.permutation(n) % kinds]
 
 
 def slice_cases(middle: int) -> list[Case]:

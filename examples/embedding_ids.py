@@ -1,4 +1,7 @@
-"""A training step that embeds each distinct id once, with the same gradients."""
+"""Two ways to a sparse gradient with one row for each distinct id.
+
+One merges the rows afterwards. The other embeds each distinct id only once.
+"""
 
 from __future__ import annotations
 
@@ -32,9 +35,10 @@ def main() -> None:
     ids = tf.constant(np.random.default_rng(0).zipf(1.3, [1024, 50]) % 100_000)
     model = Model()
     plain, deduped = model.gradients(ids, False), model.gradients(ids, True)
-    for pair in zip(plain, deduped):
-        expected, actual = map(tf.convert_to_tensor, pair)
-        np.testing.assert_allclose(actual, expected, atol=1e-9)
+    merged = tf_unique.sum_duplicates(plain[0])
+    np.testing.assert_array_equal(merged.indices, deduped[0].indices)
+    np.testing.assert_allclose(merged.values, deduped[0].values, atol=1e-9)
+    np.testing.assert_allclose(plain[1], deduped[1], atol=1e-9)
     print("The gradients are the same.")
     print(f"Rows to update: {len(deduped[0].indices)}, not {len(plain[0].indices)}.")
     model.table.scatter_sub(

@@ -14,9 +14,8 @@ VOXEL_SIZE = 0.05
 def downsample(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """Returns the occupied voxels, and the centroid of each."""
     cells = tf.cast(tf.floor(points / VOXEL_SIZE), tf.int32)
-    voxels, idx, count = tf_unique.unique_with_counts_v2(cells, axis=0)
-    sums = tf.math.unsorted_segment_sum(points, idx, tf.size(count))
-    return voxels, sums / tf.cast(count, points.dtype)[:, None]
+    voxels, _, _, centroids = tf_unique.unique_reduce(cells, points, "mean", axis=0)
+    return voxels, centroids
 
 
 def main() -> None:

@@ -139,3 +139,43 @@ def test_a_host_without_the_package(tmp_path):
         """,
         *(tmp_path, tf_unique.library_path(), tf_unique.library_path(xla=True)),
     )
+
+
+def test_jobs_that_were_first_traced_outside_xla(device):
+    @tf.function
+    def jobs(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            highs = tf_unique.unique_reduce(x[0], tf.transpose(x), "max").reduced
+        rows = tf_unique.unique_per_row(x, size=2, sorted=True)
+        return highs, tape.gradient(highs, x), tf_unique.index_of(x, x[1]), *rows
+
+    x = tf.constant([[3.0, 1, 3], [2, 5, 1]])
+    expected = jobs(x)
+    assert_same_bits(xla(jobs, x), expected)
+    assert calls_kernels(lambda x: tf_unique.unique_reduce(x, x), x)
+
+
+def test_rows_whose_number_is_known_only_at_run_time(device):
+    def masked(x):
+        return tf_unique.unique_per_row(tf.boolean_mask(x, x[:, 0] > 0), size=2)
+
+    x = tf.constant([[1, 1, 2], [0, 5, 6], [3, 3, 3]])
+    assert_same_bits(xla(masked, x), masked(x))
+
+
+def test_rows_whose_length_is_known_only_at_run_time_are_refused(device):
+    def masked(x):
+        return tf_unique.unique_per_row(tf.boolean_mask(x, x[0] > 0, axis=1), size=2)
+
+    with pytest.raises(tf.errors.InvalidArgumentError, match="known when compiling"):
+        xla(masked, [[1, 0, 2]])
+
+
+def test_data_whose_length_turns_out_wrong_at_run_time(device):
+    def masked(x):
+        return tf_unique.unique_reduce(tf.boolean_mask(x, x > 0), x).reduced
+
+    assert xla(masked, [2, 2, 3]).numpy().tolist() == [4, 3]
+    with pytest.raises(tf.errors.OpError, match="data must have the leading"):
+        xla(masked, [2, 0, 3]).numpy()

@@ -6,6 +6,7 @@ import runpy
 import sys
 from pathlib import Path
 
+import keras
 import pytest
 import tensorflow as tf
 from processes import run_python
@@ -26,6 +27,9 @@ def test_docstrings():
         names = {"tf": tf, "tf_unique": tf_unique}
         for test in finder.find(getattr(tf_unique, name), name, globs=names):
             runner.run(test)
+    names = {"tf": tf, "tf_unique": tf_unique, "keras": keras}
+    for test in finder.find(tf_unique.layers.Unique, globs=names):
+        runner.run(test)
     assert runner.tries > 10 and runner.failures == 0
 
 
@@ -53,6 +57,8 @@ def test_links(page):
     [
         ("vocabulary.py", "the same as the built-in's"),
         ("embedding_ids.py", "The gradients are the same."),
+        ("top_words.py", "The counts are those of collections.Counter."),
+        ("graph_batch.py", "Each graph keeps its total weight."),
         ("voxel_downsampling.py", "each inside its own voxel"),
     ],
 )
@@ -73,7 +79,10 @@ def test_the_benchmark_runs_on_small_inputs():
         "portable",
         "awkward",
         "xla",
+        "jobs",
+        "lookup",
+        *("batches", "categories", "values", "busy"),
     ]
     code = "import os, sys; os.execv(sys.executable, [sys.executable, *sys.argv[1:]])"
     output = run_python(code, ROOT / "benchmarks/run.py", "--keys=1000", *suites)
-    assert output.count("geometric mean") == 4
+    assert output.count("geometric mean") == 13

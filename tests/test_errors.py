@@ -125,13 +125,6 @@ def test_ranks_and_axes(device, route, function, x, options, message):
         ROUTES[route](function, x, **options)
 
 
-@pytest.mark.parametrize("ragged_rank", [1, 2])
-def test_ragged_input_must_be_2d(run_or_lower, ragged_rank):
-    x = tf.ragged.constant([[[1], [2]]], ragged_rank=ragged_rank)
-    with pytest.raises((ValueError, tf.errors.InvalidArgumentError), match="2-D"):
-        run_or_lower(unique_per_row, x)
-
-
 @pytest.mark.parametrize("splits", [[0, 3, 1, 3], [1, 3], [0, 2], [0, 9], [0, -1, 3]])
 def test_bad_row_splits(run_or_lower, splits):
     x = tf.RaggedTensor.from_row_splits([5, 6, 7], splits, validate=False)

@@ -6,6 +6,8 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from processes import run_python
+from reference import assert_same_bits
 
 import tf_unique
 
@@ -51,3 +53,36 @@ def test_fit_save_reload_and_export(tmp_path, jit_compile):
         outputs.append(exported.signatures["serve"](tf.constant(IDS))["output_0"])
     for output in outputs:
         np.testing.assert_allclose(output, expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "x", "options"),
+    [
+        ("int64", IDS, {}),
+        ("int64", IDS % 2, {"axis": np.int64(0), "sorted": True, "out_idx": tf.int64}),
+        ("float64", 1 + IDS * 1e-12, {"size": 12, "fill_value": np.nan}),
+        ("string", IDS.astype(bytes), {"size": 12, "fill_value": b"\xff"}),
+        ("complex64", IDS * 1j, {"size": 12, "fill_value": 2j}),
+    ],
+    ids=["ids", "rows", "float64", "string", "complex"],
+)
+def test_the_layer_is_symbolic_and_reloads(tmp_path, dtype, x, options):
+    x, keys = tf.constant(x, dtype), keras.Input([4], dtype=dtype)
+    y, idx, count = tf_unique.layers.Unique(**options)(keys)
+    assert y.shape == ((None, 4) if "axis" in options else (options.get("size"),))
+    model = keras.Model(keys, [y, idx, count])
+    model.save(tmp_path / "model.keras")
+    expected = tf_unique.unique_with_counts_v2(x, **options)
+    for each in (model, keras.saving.load_model(tmp_path / "model.keras")):
+        assert_same_bits(each(x), expected)
+
+
+@pytest.mark.slow
+def test_the_layers_load_only_when_used():
+    run_python(
+        """
+        import sys, tf_unique
+        assert "tf_unique.layers" not in sys.modules and not hasattr(tf_unique, "layer")
+        assert tf_unique.layers.Unique(name="dedup").name == "dedup"
+        """
+    )

@@ -139,13 +139,15 @@ def test_a_failure_at_each_allocation_in_turn(tmp_path):
         numbers, words = tf.constant(ids), tf.constant(ids.astype(bytes))
         matrix, axis = tf.reshape(numbers, [-1, 20]), tf.constant(0)
         long = tf.constant([letter * 200_000 for letter in "abcdefghij"])
-        fill = long[0]
+        fill, halves = long[0], tf.ones([len(ids), 2], tf.float16)
         calls = [
             lambda: tf_unique.unique_all(numbers, out_idx=tf.int64, sorted=True),
             lambda: tf_unique.unique_all(words),
             lambda: tf_unique.unique_all(matrix, axis, size=9),
             lambda: tf_unique.unique_consecutive(numbers),
             lambda: tf_unique.unique_per_row(matrix).idx,
+            lambda: tf_unique.unique_reduce(numbers, (halves, words), ("sum", "last")),
+            lambda: tf_unique.unique_groups(numbers, out_idx=tf.int64).positions.values,
             lambda: tf_unique.unique(long, size=20, fill_value=fill),
         ]
         heap = []

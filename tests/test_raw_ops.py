@@ -67,7 +67,8 @@ def attempt(call, draw, op, *inputs, **attributes):
         return call(draw, functools.partial(op, **attributes), inputs)
     except (tf.errors.InvalidArgumentError, ValueError) as error:
         assert re.search(
-            r"(x|axis|size|fill_value|row_splits) (must|needs) ", str(error)
+            r"(x|axis|size|fill_value|row_splits|data|idx|count) (must|needs) ",
+            str(error),
         )
         return None
 
@@ -194,3 +195,63 @@ def test_a_gradient_needs_the_indices():
         y = ops.tf_unique_unique(x).y
     with pytest.raises(ValueError, match="needs with_indices=True"):
         tape.gradient(y, x)
+
+
+def draw_grouping(draw):
+    """Returns idx and count, which may be wrong, and whether they are right."""
+    dtype = draw(st.sampled_from([np.int32, np.int64]))
+    groups = draw(st.integers(1, 4))
+    shape = draw(st.sampled_from([(), (5,), (2, 3), (0,)]))
+    idx = np.random.default_rng(draw(st.integers(0, 99))).integers(groups, size=shape)
+    idx, count = np.array(idx), np.bincount(np.ravel(idx), minlength=groups)
+    fault = draw(st.sampled_from([None, None, "idx", "count", "rank"]))
+    if fault == "idx" and idx.size:
+        idx.flat[-1] = draw(st.sampled_from([-1, groups, np.iinfo(dtype).max]))
+    elif fault == "count":
+        count[0] = draw(small_or_extreme)
+    elif fault == "rank":
+        count = count[None]
+    else:
+        fault = None
+    return idx.astype(dtype), count.astype(dtype), fault
+
+
+def test_reduce_refuses_or_is_right(for_all):
+    def check(draw, attempt):
+        idx, count, fault = draw_grouping(draw)
+        dtype = draw(st.sampled_from([tf.int16, tf.uint64, tf.bool]))
+        shape = draw(st.sampled_from([idx.shape, (*idx.shape, 2), (7,)]))
+        data = draw(strategies.arrays(dtype, shape))
+        reduction = draw(st.sampled_from(["sum", "mean", "min", "max", "last"]))
+        outputs = attempt(
+            lambda *inputs: [ops.tf_unique_reduce(*inputs, reduction=reduction)],
+            *(data, idx, count),
+        )
+        fits = reduction == "last" or (reduction != "mean" and dtype != tf.bool)
+        if fault in ("idx", "rank") or not fits or shape[: idx.ndim] != idx.shape:
+            assert outputs is None
+        elif fault is None:
+            expected = reference.reduce(data, idx, len(count), reduction)
+            assert_same_bits(outputs[0], expected)
+
+    for_all(check)
+
+
+def test_positions_refuses_or_is_right(for_all):
+    def check(draw, attempt):
+        idx, count, fault = draw_grouping(draw)
+        outputs = attempt(ops.tf_unique_positions, idx, count)
+        if fault in ("idx", "rank"):
+            assert outputs is None
+        elif fault is None or outputs is not None:
+            splits = np.cumsum([0, *np.bincount(idx.ravel(), minlength=len(count))])
+            order = np.argsort(idx.ravel(), kind="stable").astype(idx.dtype)
+            assert_same_bits(outputs, (order, splits))
+
+    for_all(check)
+
+
+def test_an_id_out_of_range_is_named(device):
+    message = r"idx must be in \[0, 2\), but is -7 at position 1"
+    with pytest.raises(tf.errors.InvalidArgumentError, match=message):
+        ops.tf_unique_reduce([1.0, 2.0, 4.0], [0, -7, 2], [1, 0])

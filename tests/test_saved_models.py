@@ -11,6 +11,9 @@ from processes import run_python
 import tf_unique
 
 ALL_OPS = [
+    "TfUnique>IndexOf",
+    "TfUnique>Positions",
+    "TfUnique>Reduce",
     "TfUnique>Unique",
     "TfUnique>UniqueConsecutive",
     "TfUnique>UniquePerRow",

@@ -35,8 +35,10 @@ def keeps_signature(old, new):
 
 @each_format
 def test_the_model_loads_and_gives_its_outputs(folder, device):
-    assert tf_unique.custom_ops_in(folder / "model") == sorted(recorded(folder)["ops"])
-    expected_outputs.check(tf.saved_model.load(folder / "model"))
+    in_graphs = set(recorded(folder)["ops"]) - {"TfUnique>PlainUnique"}  # It is eager.
+    assert tf_unique.custom_ops_in(folder / "model") == sorted(in_graphs)
+    op_format = int(folder.name.removeprefix("format_"))
+    expected_outputs.check(tf.saved_model.load(folder / "model"), op_format)
 
 
 @each_format

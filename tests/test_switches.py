@@ -23,7 +23,10 @@ def run_pytest(request, switch, selection, files, share):
 
 @pytest.mark.parametrize(
     "files",
-    [("properties", "gradient"), ("xla", "accelerate_xla", "keras")],
+    [
+        ("properties", "gradient", "rows"),
+        ("xla", "accelerate_xla", "keras", "reduce", "lookup"),
+    ],
     ids="-".join,
 )
 def test_after_accelerate_xla(request, files):
@@ -35,4 +38,10 @@ def test_after_accelerate_xla(request, files):
 )
 def test_with_numpy_promotion(request, mode):
     selection = "not shapeless and not without and not agrees"
-    run_pytest(request, f"numpy {mode}", selection, ["properties"], share=0.1)
+    run_pytest(
+        request,
+        f"numpy {mode}",
+        selection,
+        ["properties", "reduce", "lookup", "rows"],
+        share=0.1,
+    )

@@ -4,12 +4,18 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from reference import assert_same_bits
+from routes import ROUTES
 
 from tf_unique import (
+    index_of,
+    isin,
+    sum_duplicates,
     unique,
     unique_all,
     unique_consecutive,
+    unique_groups,
     unique_per_row,
+    unique_reduce,
     unique_v2,
     unique_values,
     unique_with_counts,
@@ -130,3 +136,64 @@ def test_an_empty_axis_means_the_elements_of_a_vector(run_or_lower):
 
 def test_a_variable_is_read(device):
     assert lists(unique(tf.Variable([4.0, 4.0]))) == [[4.0], [0, 0]]
+
+
+def test_reduce(run_or_lower):
+    result = run_or_lower(unique_reduce, [7, 5, 7], data=[1.0, 2.0, 4.0])
+    assert lists(result) == [[7, 5], [0, 1, 0], [2, 1], [5, 2]]
+    reduced = run_or_lower(
+        unique_reduce,
+        [[0, 1], [2, 2], [0, 1]],
+        data=([1.0, 2.0, 4.0], ["a", "b", "c"]),
+        reduction=("mean", "last"),
+        axis=0,
+    ).reduced
+    assert lists(reduced) == [[2.5, 2], [b"c", b"b"]]
+
+
+def test_groups(run_or_lower):
+    y, _, positions = run_or_lower(unique_groups, [7, 5, 7, 7])
+    assert (y.numpy().tolist(), positions.to_list()) == ([7, 5], [[0, 2, 3], [1]])
+
+
+def test_sum_duplicates(run_or_lower):
+    def merge(indices):
+        return sum_duplicates(tf.IndexedSlices([[1.0], [2.0], [5.0]], indices))
+
+    merged = run_or_lower(merge, [3, 3, 1])
+    assert lists([merged.indices, merged.values]) == [[3, 1], [[3], [5]]]
+
+
+def test_lookups(run_or_lower):
+    found = [run_or_lower(f, [9, 4, 7], keys=[7, 5, 7, 9]) for f in (index_of, isin)]
+    assert lists(found) == [[3, -1, 0], [True, False, True]]
+
+
+def test_ragged_keys(run_or_lower):
+    y, idx = run_or_lower(unique_v2, tf.ragged.constant([[6, 2], [], [2, 8]]))
+    assert (y.numpy().tolist(), idx.to_list()) == ([6, 2, 8], [[0, 1], [], [1, 2]])
+
+
+def test_edges_per_graph(run_or_lower):
+    x = tf.ragged.constant([[[0, 1], [0, 1], [1, 2]], [[0, 1]]], ragged_rank=1)
+    y, idx, _ = run_or_lower(unique_per_row, x)
+    assert y.to_list() == [[[0, 1], [1, 2]], [[0, 1]]]
+    assert idx.to_list() == [[0, 0, 1], [0]]
+
+
+def test_per_row_with_size(run_or_lower):
+    x = [[1, 1, 2], [3, 3, 3]]
+    y, _, count = run_or_lower(unique_per_row, x, size=2, fill_value=-1)
+    assert lists([y, count]) == [[[1, 2], [3, -1]], [[2, 1], [3, 0]]]
+
+
+@pytest.mark.parametrize("route", ["eager", "graph", "portable graph", "xla"])
+@pytest.mark.parametrize("width", [0, 3, 100])
+@pytest.mark.parametrize("sorted", [False, True])
+def test_any_byte_but_zero_is_true(device, route, width, sorted):
+    mask = np.uint8([255, 0, 1, 2])
+    x = (np.tile(mask[:, None], width) if width else mask).view(bool)
+    y, idx, count = ROUTES[route](unique_with_counts_v2, x, axis=0, sorted=sorted)
+    assert idx.numpy().tolist() == ([1, 0, 1, 1] if sorted else [0, 1, 0, 0])
+    assert count.numpy().tolist() == ([1, 3] if sorted else [3, 1])
+    assert y.numpy().reshape(2, -1).any(1).tolist() == [not sorted, sorted]

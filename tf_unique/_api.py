@@ -6,26 +6,16 @@ local variable.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import tensorflow as tf
 
-from tf_unique import _arguments, _call, _ops, _replicas, _route
+from tf_unique import _arguments, _call, _ops, _replicas, _route, _rows
 from tf_unique._arguments import Algorithm, Axis, TensorLike
 from tf_unique._call import COUNT, IDX, Scope, Wants
 from tf_unique._results import Unique, UniqueAll, UniquePerRow, UniqueWithCounts
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def _without_autograph(function: _Function) -> _Function:
-    """Like `do_not_convert`, but adds no wrapper to slow small eager calls."""
-    function.autograph_info__ = None  # type: ignore[attr-defined]
-    return function
+from tf_unique._tracing import without_autograph
 
 
-@_without_autograph
+@without_autograph
 def unique(
     x: TensorLike,
     out_idx: tf.DType = tf.int32,
@@ -66,12 +56,12 @@ def unique(
     if _route.is_eager_on_kernels() and _arguments.are_defaults(
         out_idx, sorted, equal_nan, size, fill_value, algorithm
     ):
-        return _ops.run_with_defaults(_arguments.keys(x), name)
+        return _ops.run_with_defaults(_arguments.tensor(x, "x"), name)
     outputs = _route.run(_call.on_vector(IDX, **locals()))
     return Unique(outputs.y, outputs.idx)
 
 
-@_without_autograph
+@without_autograph
 def unique_with_counts(
     x: TensorLike,
     out_idx: tf.DType = tf.int32,
@@ -92,7 +82,7 @@ def unique_with_counts(
     return UniqueWithCounts(outputs.y, outputs.idx, outputs.count)
 
 
-@_without_autograph
+@without_autograph
 def unique_v2(
     x: TensorLike,
     axis: Axis = None,
@@ -112,7 +102,7 @@ def unique_v2(
     ([[1, 0], [2, 0]], [0, 1, 1])
 
     Args:
-      x: A tensor.
+      x: A tensor. With `axis=None` it may be ragged, and `idx` is then too.
       axis: The keys are the slices along this axis: an int, a list of one, or an
         int32 or int64 tensor. With `None` they are the elements of `x`, and with
         `[]` those of a 1-D `x`. The other arguments are as for `unique`.
@@ -125,7 +115,7 @@ def unique_v2(
     return Unique(outputs.y, outputs.idx)
 
 
-@_without_autograph
+@without_autograph
 def unique_with_counts_v2(
     x: TensorLike,
     axis: Axis = None,
@@ -148,7 +138,7 @@ def unique_with_counts_v2(
     return UniqueWithCounts(outputs.y, outputs.idx, outputs.count)
 
 
-@_without_autograph
+@without_autograph
 def unique_all(
     x: TensorLike,
     axis: Axis = None,
@@ -175,7 +165,7 @@ def unique_all(
     return UniqueAll(outputs.y, outputs.indices, outputs.idx, outputs.count)
 
 
-@_without_autograph
+@without_autograph
 def unique_values(
     x: TensorLike,
     axis: Axis = None,
@@ -195,7 +185,7 @@ def unique_values(
     return _route.run(_call.on_axis(Scope.ALL, Wants(idx=False), **locals())).y
 
 
-@_without_autograph
+@without_autograph
 def unique_consecutive(
     x: TensorLike,
     axis: Axis = None,
@@ -214,7 +204,7 @@ def unique_consecutive(
     return UniqueWithCounts(outputs.y, outputs.idx, outputs.count)
 
 
-@_without_autograph
+@without_autograph
 def unique_per_row(
     x: TensorLike | tf.RaggedTensor,
     out_idx: tf.DType = tf.int32,
@@ -222,25 +212,34 @@ def unique_per_row(
     *,
     sorted: bool = False,
     equal_nan: bool = False,
+    axis: Axis = None,
+    size: int | None = None,
+    fill_value: TensorLike | None = None,
 ) -> UniquePerRow:
-    """Finds the distinct elements of each row of a dense or ragged 2-D tensor.
+    """Finds the distinct keys of each row of a dense or ragged tensor.
 
     >>> tf_unique.unique_per_row([[1, 1, 2], [3, 3, 3]]).y
     <tf.RaggedTensor [[1, 2], [3]]>
+    >>> tf_unique.unique_per_row([[1, 1, 2], [3, 3, 3]], size=2).y.numpy().tolist()
+    [[1, 2], [3, 0]]
+
+    Args:
+      x: A tensor of rank 2 or more.
+      axis: A constant. The dimensions before it are the rows, and the keys are the
+        slices along it. By default it is the innermost ragged dimension, or 1 for
+        a matrix.
+      size: If set, each row is cut or padded to this length. The other arguments
+        are as for `unique`.
 
     Returns:
-      `y` and `count`, which are ragged, and `idx`, which has the form of `x` and
-      counts from 0 in each row. Row splits keep the dtype of those of `x`, and
-      are int64 for a dense `x`.
+      `y` and `count`, which are ragged at `axis` unless there is a `size`, and
+      `idx`, which has the form of `x` up to `axis` and counts from 0 in each row.
+      Row splits keep the dtype of those of `x`, and are int64 for a dense `x`.
     """
-    call = _call.on_rows(**locals())
-    outputs = _route.run(call)
-    y = tf.RaggedTensor.from_row_splits(outputs.y, outputs.y_splits, validate=False)
-    idx = outputs.idx if call.row_splits is None else x.with_values(outputs.idx)
-    return UniquePerRow(y, idx, y.with_values(outputs.count))
+    return _rows.run(**locals())
 
 
-@_without_autograph
+@without_autograph
 def unique_across_replicas(
     x: TensorLike,
     axis: Axis = None,
@@ -266,4 +265,5 @@ def unique_across_replicas(
     _route.refuse_in_xla("unique_across_replicas")
     call = _call.on_axis(Scope.ALL, COUNT, **locals())
     with tf.name_scope(name or "unique_across_replicas"):
-        return _replicas.run(call._replace(name=None))
+        y, idx, count = _replicas.run(call._replace(name=None, ragged_x=None))
+    return UniqueWithCounts(y, call.in_form_of_x(idx), count)

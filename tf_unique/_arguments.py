@@ -42,33 +42,33 @@ class Options(NamedTuple):
 DEFAULTS = Options()
 
 
-def keys(x: Any) -> tf.Tensor:
-    """Returns `x` as a tensor of a dtype that can be a key."""
-    if not isinstance(x, tf.Tensor):
-        if isinstance(x, (tf.RaggedTensor, tf.SparseTensor)):
+def tensor(value: Any, name: str) -> tf.Tensor:
+    """Returns the argument `name` as a tensor of a dtype that can be a key."""
+    if not isinstance(value, tf.Tensor):
+        if isinstance(value, (tf.RaggedTensor, tf.SparseTensor)):
             raise TypeError(
-                f"x must be dense, but is a {type(x).__name__}. Pass its values, "
-                "or give a RaggedTensor to unique_per_row."
+                f"{name} must be dense, but is a {type(value).__name__}. Pass its "
+                "values. Ragged keys suit axis=None, and unique_per_row."
             )
         try:
-            x = tf.convert_to_tensor(x)
+            value = tf.convert_to_tensor(value)
         except (TypeError, ValueError) as error:
-            raise type(error)(f"x must convert to a tensor: {error}") from None
-    if x.dtype not in KEY_DTYPES:
+            raise type(error)(f"{name} must convert to a tensor: {error}") from None
+    if value.dtype not in KEY_DTYPES:
         raise TypeError(
-            "x must be bool, an integer of 8 to 64 bits, float16, bfloat16, "
-            f"float32, float64, complex or string, but is {x.dtype.name}"
+            f"{name} must be bool, an integer of 8 to 64 bits, float16, bfloat16, "
+            f"float32, float64, complex or string, but is {value.dtype.name}"
         )
-    return x
+    return value
 
 
-def rows(x: Any) -> tuple[tf.Tensor, tf.Tensor | None]:
-    """Returns a dense `x` and `None`, or a ragged one's values and row splits."""
-    if not isinstance(x, tf.RaggedTensor):
-        return keys(x), None
-    if x.ragged_rank > 1:
-        raise shape_error(f"x must be 2-D, but has rank {x.shape.rank}")
-    return keys(x.values), x.row_splits
+def keys(
+    x: Any, axis: Any, name: str = "x"
+) -> tuple[tf.Tensor, tf.RaggedTensor | None]:
+    """Returns a dense `x` and `None`, or a ragged one's flat values and itself."""
+    if axis is None and isinstance(x, tf.RaggedTensor):
+        return tensor(x.flat_values, name), x
+    return tensor(x, name), None
 
 
 def shape_error(message: str) -> Exception:

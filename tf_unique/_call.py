@@ -24,7 +24,7 @@ class Layout(enum.Enum):
 
     VECTOR = enum.auto()  # The elements of a vector.
     ELEMENTS = enum.auto()  # The elements of any tensor.
-    SLICES = enum.auto()  # The slices along an axis.
+    SLICES = enum.auto()  # The slices along an axis, or those that fill the rows.
 
 
 class Wants(NamedTuple):
@@ -46,15 +46,19 @@ class Call(NamedTuple):
     options: Options
     wants: Wants = IDX
     name: str | None = None
-    axis: int | tf.Tensor | None = None  # For Layout.SLICES.
-    row_splits: tf.Tensor | None = None  # For Scope.ROWS, unless x is a matrix.
+    axis: int | tf.Tensor | None = None  # For Layout.SLICES, but not Scope.ROWS.
+    row_splits: tf.Tensor | None = None  # For Scope.ROWS, unless x is dense.
+    ragged_x: tf.RaggedTensor | None = None  # Of which x is the flat values.
+
+    def in_form_of_x(self, idx: tf.Tensor) -> tf.Tensor | tf.RaggedTensor:
+        return idx if self.ragged_x is None else self.ragged_x.with_flat_values(idx)
 
 
 # Each function below takes a public function's arguments, by their names.
 
 
 def on_vector(wants: Wants, x: Any, name: str | None, **options: Any) -> Call:
-    x = _arguments.keys(x)
+    x = _arguments.tensor(x, "x")
     checked = _arguments.options(x, **options)
     return Call(Scope.ALL, Layout.VECTOR, x, checked, wants, name)
 
@@ -62,13 +66,9 @@ def on_vector(wants: Wants, x: Any, name: str | None, **options: Any) -> Call:
 def on_axis(
     scope: Scope, wants: Wants, x: Any, axis: Any, name: str | None, **options: Any
 ) -> Call:
-    x = _arguments.keys(x)
+    x, ragged = _arguments.keys(x, axis)
     checked = _arguments.options(x, **options)
     layout = Layout.ELEMENTS if axis is None else Layout.SLICES
-    return Call(scope, layout, x, checked, wants, name, _arguments.axis(axis))
-
-
-def on_rows(x: Any, name: str | None, **options: Any) -> Call:
-    x, splits = _arguments.rows(x)
-    checked = _arguments.options(x, **options)
-    return Call(Scope.ROWS, Layout.ELEMENTS, x, checked, COUNT, name, row_splits=splits)
+    return Call(
+        scope, layout, x, checked, wants, name, _arguments.axis(axis), None, ragged
+    )

@@ -10,6 +10,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tf_unique import _reduce_gradient
 from tf_unique._arguments import INEXACT_DTYPES
 from tf_unique._ops import OPS
 from tf_unique._slices import with_axis_first
@@ -21,13 +22,20 @@ def register() -> None:
         tf.RegisterGradient(op.name)(
             _of_slices if "axis" in op.inputs else _of_elements
         )
+    tf.RegisterGradient("TfUnique>Reduce")(_reduce_gradient.of_data)
+    for name in ("PlainUnique", "Positions", "IndexOf"):
+        tf.no_gradient(f"TfUnique>{name}")
 
 
 def _of_elements(op: tf.Operation, y_gradient: Any, *_: Any) -> list[Any]:
     x = op.inputs[0]
     if y_gradient is None or x.dtype not in INEXACT_DTYPES:
         return _for_x_alone(op, None)
-    flat = _scatter(op, tf.convert_to_tensor(y_gradient), tf.size(x))
+    if op.type == "TfUnique>UniquePerRow":
+        keys = tf.reduce_prod(tf.shape(x)[: 1 if op.get_attr("ragged") else 2])
+    else:
+        keys = tf.size(x)
+    flat = _scatter(op, tf.convert_to_tensor(y_gradient), keys)
     return _for_x_alone(op, tf.reshape(flat, tf.shape(x)))
 
 

@@ -30,12 +30,13 @@ _OTHERS: dict[str, Callable[[Call], Any]] = {
     "flatten": lambda call: call.layout is Layout.ELEMENTS,
     "ragged": lambda call: call.row_splits is not None,
     "size": lambda call: -1 if call.options.size is None else call.options.size,
+    "slices": lambda call: call.layout is Layout.SLICES,
     "sorted": lambda call: call.options.sorted,
 }
 
 
 class Op(NamedTuple):
-    """Mirrors an entry of kernels/ops/definitions.cc. Its outputs are `Outputs`."""
+    """Mirrors a unique op of kernels/ops/definitions.cc."""
 
     name: str
     function: Callable[..., Any]
@@ -79,7 +80,7 @@ OPS = [
         MAIN.ops.tf_unique_unique_per_row,
         Scope.ROWS,
         inputs=("row_splits",),
-        attributes=("ragged", "sorted"),
+        attributes=("ragged", "sorted", "slices"),
     ),
 ]
 
@@ -98,18 +99,40 @@ def run(call: Call) -> Outputs:
     """Adds or executes the one op that serves `call`."""
     function, readers = _choose(call.scope, call.layout, call.options.size is not None)
     arguments = {name: read(call) for name, read in readers.items()}
+    return Outputs(*_apply(function, call.x, name=call.name, **arguments))
+
+
+# The ids of these two come from unique, so no GPU needs to wait for their check.
+
+
+def reduce(
+    data: tf.Tensor, idx: tf.Tensor, count: tf.Tensor, reduction: str
+) -> tf.Tensor:
+    function = MAIN.ops.tf_unique_reduce
+    return _apply(function, data, idx, count, reduction=reduction, check_idx=False)
+
+
+def positions(idx: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    return _apply(MAIN.ops.tf_unique_positions, idx, count, check_idx=False)
+
+
+def index_of(x: tf.Tensor, keys: tf.Tensor, out_idx: tf.DType) -> tf.Tensor:
+    return _apply(MAIN.ops.tf_unique_index_of, x, keys, out_idx=out_idx)
+
+
+def _apply(function: Callable[..., Any], *inputs: Any, **attributes: Any) -> Any:
     if tf.executing_eagerly():
-        return Outputs(*function(call.x, name=call.name, **arguments))
+        return function(*inputs, **attributes)
     # XLA's automatic clustering must pass over the op.
     with tf.xla.experimental.jit_scope(compile_ops=False):
-        return Outputs(*function(call.x, name=call.name, **arguments))
+        return function(*inputs, **attributes)
 
 
 def run_with_defaults(x: tf.Tensor, name: str | None) -> Unique:
     """Executes the commonest call. Describing it would slow a small one by half."""
-    with_indices = x.dtype in INEXACT_DTYPES
-    outputs = MAIN.ops.tf_unique_unique(x, with_indices=with_indices, name=name)
-    return Unique(outputs[0], outputs[1])
+    if x.dtype in INEXACT_DTYPES:
+        return Unique(*MAIN.ops.tf_unique_unique(x, with_indices=True, name=name)[:2])
+    return Unique(*MAIN.ops.tf_unique_plain_unique(x, name=name))
 
 
 def _as_list(value: tf.Tensor | None) -> list[tf.Tensor]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
@@ -34,9 +34,26 @@ class UniqueAll(NamedTuple):
 class UniquePerRow(NamedTuple):
     """As `UniqueWithCounts`, for each row."""
 
-    y: tf.RaggedTensor
+    y: tf.Tensor | tf.RaggedTensor
     idx: tf.Tensor | tf.RaggedTensor
-    count: tf.RaggedTensor
+    count: tf.Tensor | tf.RaggedTensor
+
+
+class UniqueReduce(NamedTuple):
+    """As `UniqueWithCounts`, with the data of each group reduced."""
+
+    y: tf.Tensor
+    idx: tf.Tensor
+    count: tf.Tensor
+    reduced: Any
+
+
+class UniqueGroups(NamedTuple):
+    """As `Unique`, with a row of positions for each distinct key."""
+
+    y: tf.Tensor
+    idx: tf.Tensor
+    positions: tf.RaggedTensor
 
 
 class Outputs(NamedTuple):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import tensorflow as tf
 
 from tf_unique import _lowering, _ops, _process
-from tf_unique._call import Call, Scope
+from tf_unique._call import Call
 from tf_unique._results import Outputs
 from tf_unique._tracing import is_in_xla
 
@@ -54,17 +54,45 @@ def refuse_in_xla(what: str) -> None:
         )
 
 
+def uses_kernels(name: str, dtype: tf.DType) -> bool:
+    """Also refuses what XLA cannot do with the argument `name`."""
+    if not is_in_xla():
+        return not _portable_scopes
+    if dtype == tf.string:
+        refuse_in_xla(f"a call with {name} of dtype string")
+    return xla_calls_kernels()
+
+
+def xla_calls_kernels() -> bool:
+    """Returns whether a trace for XLA would hold this library's ops."""
+    return not _portable_scopes and _process.xla_calls_kernels()
+
+
 def run(call: Call) -> Outputs:
     """Carries out `call` by the route that applies here."""
-    if not _portable_scopes and not is_in_xla():
-        return _ops.run(call)
-    if call.scope is Scope.ROWS:
-        refuse_in_xla("unique_per_row")
-    if call.x.dtype == tf.string:
-        refuse_in_xla("the unique of x of dtype string")
-    if not _portable_scopes and _process.xla_calls_kernels():
-        return _ops.run(call)
-    if call.x.dtype.is_complex:
-        refuse_in_xla(f"the unique of x of dtype {call.x.dtype.name} with stock ops")
-    with tf.name_scope(call.name or "unique"):
-        return _lowering.run(call)
+    if uses_kernels("x", call.x.dtype):
+        outputs = _ops.run(call)
+    else:
+        if call.x.dtype.is_complex:
+            refuse_in_xla(
+                f"the unique of x of dtype {call.x.dtype.name} with stock ops"
+            )
+        with tf.name_scope(call.name or "unique"):
+            outputs = _lowering.run(call)
+    if call.ragged_x is None or not call.wants.idx:
+        return outputs
+    return outputs._replace(idx=call.in_form_of_x(outputs.idx))
+
+
+def reduce(
+    data: tf.Tensor, idx: tf.Tensor, count: tf.Tensor, reduction: str
+) -> tf.Tensor:
+    """Reduces over the groups of a call. Keys whose group was cut are left out."""
+    route = _ops if uses_kernels("data", data.dtype) else _lowering
+    return route.reduce(data, idx, count, reduction)
+
+
+def positions(idx: tf.Tensor, count: tf.Tensor) -> tf.RaggedTensor:
+    """Lists the members of the groups of a call."""
+    values, splits = (_lowering if _portable_scopes else _ops).positions(idx, count)
+    return tf.RaggedTensor.from_row_splits(values, splits, validate=False)

@@ -1,4 +1,4 @@
-"""Brings the slices along any axis to the front, with stock ops."""
+"""Moves, picks and scales the slices of a tensor, with stock ops."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 import tensorflow as tf
+
+from tf_unique._tracing import is_in_xla
 
 
 def with_axis_first(
@@ -22,6 +24,58 @@ def with_axis_first(
     to_front = tf.concat([[axis], others], 0)
     result = function(tf.transpose(x, to_front))
     return tf.transpose(result, tf.math.invert_permutation(to_front))
+
+
+def merge_dimensions(x: tf.Tensor, count: int | tf.Tensor) -> tf.Tensor:
+    """Makes one dimension of the first `count`. Unlike -1, it suits an empty `x`."""
+    if not tf.is_tensor(count) and count == 1:
+        return x
+    # XLA takes only int32 for a length that it learns at run time.
+    shape = tf.shape(x, tf.int32 if is_in_xla() else tf.int64)
+    merged = tf.reshape(
+        x, tf.concat([[tf.reduce_prod(shape[:count])], shape[count:]], 0)
+    )
+    if not tf.is_tensor(count):
+        length = tf.TensorShape([x.shape[:count].num_elements()])
+        merged.set_shape(length + x.shape[count:])
+    return merged
+
+
+def broadcast_over(vector: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+    """Adds dimensions of 1 to `vector`, so that it broadcasts over `rows`."""
+    if None not in (vector.shape.rank, rows.shape.rank):
+        return vector[(..., *[None] * (rows.shape.rank - vector.shape.rank))]
+    ones = tf.ones([tf.rank(rows) - tf.rank(vector)], tf.int32)
+    return tf.reshape(vector, tf.concat([tf.shape(vector), ones], 0))
+
+
+def widened(floats: tf.Tensor) -> tf.Tensor:
+    """Returns 16-bit floats as float32, and others as they are."""
+    return tf.cast(floats, tf.float32) if floats.dtype.size == 2 else floats
+
+
+def divide_rows(totals: tf.Tensor, counts: tf.Tensor) -> tf.Tensor:
+    """Divides by integers, which may outgrow 16-bit floats. 0 counts as 1."""
+    wide = widened(totals)
+    divisors = tf.cast(tf.maximum(counts, 1), wide.dtype.real_dtype)
+    if wide.dtype.is_complex:  # Part by part, or one infinity would spoil both.
+        real, imaginary = tf.math.real(wide), tf.math.imag(wide)
+        return tf.complex(real / divisors, imaginary / divisors)
+    return tf.cast(wide / divisors, totals.dtype)
+
+
+def gather_or_fill(rows: tf.Tensor, places: tf.Tensor, fill: tf.Tensor) -> tf.Tensor:
+    """As `tf.gather`, where the place after the last row gives the scalar `fill`."""
+    shape = tf.concat([[1], tf.shape(rows)[1:]], 0)
+    spare = tf.fill(shape, tf.stop_gradient(fill))
+    return gather_densely(tf.concat([rows, spare], 0), places)
+
+
+def gather_densely(rows: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
+    """As `tf.gather`, but its gradient is not `IndexedSlices`."""
+    same = tf.reshape(rows, tf.shape(rows))
+    same.set_shape(rows.shape)
+    return tf.gather(same, places)
 
 
 class Slicing:

@@ -1,8 +1,19 @@
-"""What kind of trace a call is part of."""
+"""How calls take part in a trace."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import tensorflow as tf
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def without_autograph(function: _Function) -> _Function:
+    """Like `do_not_convert`, but adds no wrapper to slow small eager calls."""
+    function.autograph_info__ = None  # type: ignore[attr-defined]
+    return function
 
 
 def is_in_xla() -> bool:

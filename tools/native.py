@@ -28,7 +28,13 @@ def checked_compiler(*flags: str) -> ninja.Compiler:
 def build_suite() -> list[Path]:
     """Returns the objects of the tests, their oracle, and the code that runs a case."""
     build = ninja.Build(ROOT, ROOT / "build/tests/suite")
-    names = ["unique_test.cc", "device.cc", "cases.cc", "reference.cc"]
+    names = [
+        "unique_test.cc",
+        "device.cc",
+        "cases.cc",
+        "member_cases.cc",
+        "reference.cc",
+    ]
     objects = build.compile(checked_compiler("-O2"), [TESTS / name for name in names])
     build.run()
     return objects

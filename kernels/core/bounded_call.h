@@ -11,8 +11,8 @@
 namespace tf_unique {
 
 struct BoundedCall {
-  // Its `keys.count` is the bound, and `allocate_results` is unset. Not for
-  // Scope::kRows.
+  // Its `keys.count` is the bound, and `allocate_results` is unset. Rows are
+  // even.
   Request request;
   Results results;  // With room for the size, or else for every key.
 
@@ -28,6 +28,9 @@ struct BoundedCall {
     Request exact = request;
     exact.keys.count = keys;
     if (keys == 0) exact.idx = {};
+    if (key_count != nullptr && request.rows.even_length > 0) {
+      exact.rows.count = keys / request.rows.even_length;
+    }
     exact.allocate_results = [this, &found](int64_t count) {
       found = count;
       if (count == 0) return Results{};

@@ -27,16 +27,18 @@ struct IntegerCodes {
   static constexpr bool kHasNan = false;
 
   TFU_HOST_DEVICE Code operator[](int64_t offset) const {
-    return data[offset] ^ sign;
+    const Bits code = data[offset] ^ sign;
+    return sizeof(Bits) == 1 && code > highest ? highest : code;
   }
 
   // The codes of another array of the same type.
   TFU_HOST_DEVICE IntegerCodes Over(const Bits* other) const {
-    return {other, sign};
+    return {other, sign, highest};
   }
 
   const Bits* data;
-  Bits sign;  // The sign bit, or 0 for an unsigned type.
+  Bits sign;     // The sign bit, or 0 for an unsigned type.
+  Bits highest;  // For bytes: 1 for a bool, which any byte but 0 makes true.
 };
 
 template <typename Bits>
@@ -89,7 +91,8 @@ namespace internal {
 template <typename Bits>
 TFU_HOST_DEVICE IntegerCodes<Bits> Integers(const Keys& keys) {
   return {static_cast<const Bits*>(keys.data),
-          keys.kind == Kind::kSigned ? kSignBit<Bits> : Bits{0}};
+          keys.kind == Kind::kSigned ? kSignBit<Bits> : Bits{0},
+          keys.kind == Kind::kBool ? Bits{1} : Bits{0xFF}};
 }
 
 template <typename Bits>

@@ -17,11 +17,21 @@ namespace tf_unique {
 // Positions and group ids are int32_t throughout.
 inline constexpr int64_t kMaxKeys = INT32_MAX;
 
-enum class Kind { kUnsigned, kSigned, kFloat, kBFloat, kComplex, kString };
+enum class Kind {
+  kBool,
+  kUnsigned,
+  kSigned,
+  kFloat,
+  kBFloat,
+  kComplex,
+  kString
+};
 
 // Reaches the caller's string objects, whose layout is unknown here.
 struct StringAccess {
   std::string_view (*view)(const void* string);
+  // The same for `count` strings in a row, at a fraction of the cost.
+  void (*view_many)(const void* strings, int count, std::string_view* views);
   void (*assign)(void* string, std::string_view value);
 };
 
@@ -41,7 +51,8 @@ struct Keys {
     return kind == Kind::kComplex ? 2 * part_bytes : part_bytes;
   }
   bool is_integer() const {
-    return kind == Kind::kUnsigned || kind == Kind::kSigned;
+    return kind == Kind::kBool || kind == Kind::kUnsigned ||
+           kind == Kind::kSigned;
   }
   // Whether a key can be unequal to itself.
   bool nan_is_distinct() const {

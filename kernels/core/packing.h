@@ -24,7 +24,7 @@ struct Range {
 
 // Every code that the type of `keys` has.
 inline Range FullRange(const Keys& keys) {
-  return {0, LowBits(8 * keys.part_bytes)};
+  return {0, LowBits(keys.kind == Kind::kBool ? 1 : 8 * keys.part_bytes)};
 }
 
 // Joins the codes of a key's parts, first part highest, so that words compare

@@ -11,12 +11,13 @@ namespace tf_unique {
 // `Path` is an enum that ends with kCount.
 template <typename Path>
 struct PathLog {
-  static constexpr uint32_t kAll = (1u << static_cast<int>(Path::kCount)) - 1;
+  static constexpr uint64_t kAll =
+      (uint64_t{1} << static_cast<int>(Path::kCount)) - 1;
 
-  std::atomic<uint32_t>* taken = nullptr;  // A bit for each path.
+  std::atomic<uint64_t>* taken = nullptr;  // A bit for each path.
 
   void Note(Path path) const {
-    if (taken != nullptr) *taken |= 1u << static_cast<int>(path);
+    if (taken != nullptr) *taken |= uint64_t{1} << static_cast<int>(path);
   }
 };
 

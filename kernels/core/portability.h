@@ -4,6 +4,7 @@
 #define KERNELS_CORE_PORTABILITY_H_
 
 #include <cstdint>
+#include <cstring>
 
 #ifdef __CUDACC__
 #define TFU_HOST_DEVICE __host__ __device__
@@ -22,6 +23,14 @@
 #endif
 
 namespace tf_unique {
+
+template <typename To, typename From>
+TFU_HOST_DEVICE To BitCast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  std::memcpy(&to, &from, sizeof(To));
+  return to;
+}
 
 TFU_HOST_DEVICE inline int PopCount(uint32_t bits) {
 #ifdef __CUDA_ARCH__

@@ -19,7 +19,8 @@ enum class Scope { kAll, kNeighbours, kRows };
 
 // The outputs whose length is the number of results.
 struct Results {
-  void* y = nullptr;   // Each group's first key: [outer, length, inner] parts.
+  // Each group's first key: [outer, length, inner] parts. Null if not wanted.
+  void* y = nullptr;
   IndexArray indices;  // The position of that key.
   IndexArray count;    // The size of the group.
 

@@ -31,8 +31,9 @@ class Marks {
   // Starts with no marks.
   Marks(const Context& context, int64_t keys);
 
-  // Threads may use these three on different cells.
+  // Threads may use these four on different cells.
   void Set(int64_t i) const { cell(i).bits |= Bit(i); }
+  void Clear(int64_t i) const { cell(i).bits &= ~Bit(i); }
   void SetCell(int64_t start, uint32_t bits) const { cell(start).bits |= bits; }
   // Adds the marks `is_marked(j)` at `begin + j`. `begin` starts a cell.
   template <typename IsMarked>
@@ -47,6 +48,7 @@ class Marks {
     __atomic_fetch_or(&cell(i).bits, Bit(i), __ATOMIC_RELAXED);
   }
 
+  bool Has(int64_t i) const { return cell(i).bits & Bit(i); }
   uint32_t CellAt(int64_t start) const { return cell(start).bits; }
 
   // Calls `visit(i)` for each mark in [begin, end), in order. `begin` starts a

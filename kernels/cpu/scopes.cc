@@ -39,7 +39,7 @@ Groups ScopeSteps::GroupWideKeys(const Call& call) const {
     Groups groups = GroupWords({context, call.request, idx},
                                Words(hashes.data(), keys.count));
     if (!needs_check ||
-        GroupsAreExact(context, keys, hashes.data(), groups, idx)) {
+        GroupsAreExact(context, keys, hashes.data(), nullptr, groups, idx)) {
       return groups;
     }
     context.tuning.paths.Note(Path::kNewSeed);
@@ -64,6 +64,17 @@ void ScopeSteps::WriteIdx(const Call& call, const Ranges&) const {
 }
 
 namespace {
+
+class AllSteps : public ScopeSteps {
+  Groups GroupWideKeys(const Call& call) const override {
+    const Keys& keys = call.request.keys;
+    const bool has_own_path = keys.kind == Kind::kString &&
+                              keys.parts_per_key() == 1 &&
+                              call.request.algorithm != Algorithm::kSort;
+    return has_own_path ? GroupStrings(call.context, keys, call.idx)
+                        : ScopeSteps::GroupWideKeys(call);
+  }
+};
 
 class NeighbourSteps : public ScopeSteps {
   Groups GroupWords(const Call& call, const Words& words) const override {
@@ -132,7 +143,7 @@ class RowSteps : public ScopeSteps {
 }  // namespace
 
 const ScopeSteps& ScopeSteps::Of(Scope scope) {
-  static constexpr ScopeSteps kAll;
+  static constexpr AllSteps kAll;
   static constexpr NeighbourSteps kNeighbours;
   static constexpr RowSteps kRows;
   if (scope == Scope::kNeighbours) return kNeighbours;

@@ -20,7 +20,7 @@ struct Call {
   int32_t* idx;
 };
 
-// As written here, the steps serve Scope::kAll. Other scopes override some.
+// The usual steps. Each scope overrides some.
 class ScopeSteps {
  public:
   static const ScopeSteps& Of(Scope scope);

@@ -23,6 +23,10 @@ inline constexpr int kLookAhead = 8;
 // Marks.
 inline constexpr int kCellKeys = 32;
 
+constexpr int64_t RoundToCells(int64_t keys) {
+  return DivideUp(keys, kCellKeys) * kCellKeys;
+}
+
 // A key's offset in its tile takes 16 bits.
 inline constexpr int64_t kMaxTileKeys = 1 << 16;
 
@@ -39,6 +43,13 @@ enum class Path {
   kPrefixTable,
   kPrefixTableAndPartitions,
   kPartitions,
+  kLongPrefix,
+  kStringTable,
+  kPrefixStrings,
+  kPrefixStringsAndPartitions,
+  kNewWindow,
+  kWholeStrings,
+  kThinSlices,
   kSorting,
   kPairwiseRow,
   kTableRow,
@@ -48,6 +59,12 @@ enum class Path {
   kAlphabetPass,
   kPivotPass,
   kSharedCounts,
+  kFewGroups,
+  kHeavyGroups,
+  kOneColumn,
+  kIdsInArray,
+  kIdsInTable,
+  kIdsByUnique,
   kCount
 };
 
@@ -74,8 +91,14 @@ struct Tuning {
   int min_shared_direct_threads = 4;
   int64_t max_lone_direct_keys = 1 << 22;
 
-  // Up to here one table on one thread stays in cache, and beats partitioning.
-  int64_t max_single_table_keys = 1 << 16;
+  // Up to here one table on one thread beats partitioning on several threads,
+  // and up to the second it beats partitioning on one.
+  int64_t max_single_table_keys = 1 << 17;
+  int64_t max_lone_table_keys = 1 << 18;
+  // One thread keeps to its table while that has up to so many words, or
+  // strings. More would leave the cache.
+  int64_t max_table_words = 1 << 17;
+  int64_t max_table_strings = 1 << 15;
 
   // A longer input starts with a table of its prefix. A longer prefix catches
   // more repeats, but is read by one thread and pushes the table out of cache.
@@ -107,10 +130,22 @@ struct Tuning {
 
   // Early groups are the likeliest to be hot, so each thread counts this many
   // of them privately and not by atomic additions.
-  int64_t max_private_counts = 1 << 17;
+  int64_t max_private_counts = 1 << 20;
 
-  // Whether to use AVX2 where the processor has it.
-  bool allow_vectors = true;
+  // A reduction gives each piece of the input rows of its own, if there are
+  // this many members to a row.
+  int64_t min_members_per_piece_row = 4;
+  int max_pieces = 32;
+  // One column goes faster without picking out members, while its totals take
+  // up to so many bytes.
+  int64_t max_cached_column_bytes = 1 << 22;
+  // If all groups can have so many pieces, the ids are not divided at all.
+  int enough_pieces = 8;
+  // Otherwise only ids that hold more than this fraction of the keys have any.
+  int64_t heavy_share_divisor = 4;
+
+  // AVX2 has 256, and AVX-512 has 512. Each is used if the processor has it.
+  int max_vector_bits = 512;
 
   WordHash hash;
 

@@ -4,8 +4,11 @@
 
 #include "kernels/cpu/unique.h"
 
+#include <algorithm>
 #include <cassert>
 
+#include "kernels/cpu/lookup.h"
+#include "kernels/cpu/members/members.h"
 #include "kernels/cpu/outputs/outputs.h"
 #include "kernels/cpu/runtime/parallel.h"
 #include "kernels/cpu/scopes.h"
@@ -28,7 +31,8 @@ void WriteResults(const ScopeSteps& scope, const Call& call,
   const Request& request = call.request;
   const int64_t length = request.has_size() ? request.size : groups.count;
   const Keys& keys = request.keys;
-  WriteY(context, keys, groups, request.fill, length, results);
+  WriteY(context, keys, groups.first.data(), groups.count, request.fill, length,
+         results);
   if (results.indices.data != nullptr) {
     ForEachIndex(context, length,
                  [to = results.indices, first = groups.first.data(),
@@ -45,10 +49,19 @@ void WriteResults(const ScopeSteps& scope, const Call& call,
   }
 }
 
-}  // namespace
+// A thread that is descheduled with a task holds the call up for milliseconds,
+// which is more than a small call could gain from it.
+Context ContextFor(const Request& request, const Context& context) {
+  const Keys& keys = request.keys;
+  const bool is_small =
+      keys.kind != Kind::kString && !request.sorted &&
+      std::max({keys.count, request.size, keys.total_parts() / 4}) <=
+          context.tuning.max_single_table_keys;
+  return is_small ? context.Serial() : context;
+}
 
-void Unique(const Request& request, const Context& context) {
-  context.tuning.AssertValid();
+void CarryOut(const Request& request, const Context& lent) {
+  const Context context = ContextFor(request, lent);
   const ScopeSteps& scope = ScopeSteps::Of(request.scope);
   scope.Check(request);
   // With a size, a refusal comes before any work.
@@ -75,10 +88,17 @@ void Unique(const Request& request, const Context& context) {
   if (idx.data != nullptr) scope.WriteIdx(call, group_ranges);
 }
 
-void Unique(const BoundedCall& call, const Context& context) {
+void CarryOut(const BoundedCall& call, const Context& context) {
   const int64_t bound = call.request.keys.count;
-  Unique(call.For(call.key_count ? *call.key_count : bound, *call.length),
-         context);
+  CarryOut(call.For(call.key_count ? *call.key_count : bound, *call.length),
+           context);
+}
+
+}  // namespace
+
+void Run(const AnyRequest& request, const Context& context) {
+  context.tuning.AssertValid();
+  std::visit([&](const auto& one) { CarryOut(one, context); }, request);
 }
 
 }  // namespace tf_unique::cpu

@@ -13,11 +13,13 @@ namespace tf_unique::gpu {
 struct Groups {
   // The host knows only this bound, unless it has waited for the count.
   int64_t capacity;
-  const int32_t* count;
-  int32_t* first;        // Each group's first position, in ascending order.
+  const int32_t* count;  // If null, a `first` of -1 marks an empty group.
+  int32_t* first;        // Each group's first position.
   const int32_t* order;  // The group of each result, or null for the same.
 
+  // -1 for padding.
   TFU_HOST_DEVICE int32_t FirstOfResult(int64_t result) const {
+    if (count != nullptr && result >= *count) return -1;
     return first[order == nullptr ? result : order[result]];
   }
 };

@@ -65,26 +65,27 @@ class MarkArray {
   template <typename Backend, typename Test>
   void SetWhere(const Backend& backend, Test test) const {
     MarkCell* cells = cells_.data();
-    const int64_t keys = keys_;
-    backend.Ballot(
-        cell_count(),
-        [=] TFU_HOST_DEVICE(int64_t i) { return i < keys && test(i); },
-        [=] TFU_HOST_DEVICE(int64_t i, uint32_t bits) {
-          cells[i].bits = bits;
-        });
+    Ballot(backend, test, [=] TFU_HOST_DEVICE(int64_t i, uint32_t bits) {
+      cells[i].bits = bits;
+    });
   }
 
   // `test` may flip other marks meanwhile.
   template <typename Backend, typename Test>
   void FlipWhere(const Backend& backend, Test test) const {
     MarkCell* cells = cells_.data();
+    Ballot(backend, test, [=] TFU_HOST_DEVICE(int64_t i, uint32_t bits) {
+      if (bits != 0) AtomicXor(&cells[i].bits, bits);
+    });
+  }
+
+  // Calls `emit(cell, bits)` with the results of `test` for each cell.
+  template <typename Backend, typename Test, typename Emit>
+  void Ballot(const Backend& backend, Test test, Emit emit) const {
     const int64_t keys = keys_;
     backend.Ballot(
         cell_count(),
-        [=] TFU_HOST_DEVICE(int64_t i) { return i < keys && test(i); },
-        [=] TFU_HOST_DEVICE(int64_t i, uint32_t bits) {
-          if (bits != 0) AtomicXor(&cells[i].bits, bits);
-        });
+        [=] TFU_HOST_DEVICE(int64_t i) { return i < keys && test(i); }, emit);
   }
 
   template <typename Backend>

@@ -6,12 +6,8 @@
 
 namespace tf_unique::gpu {
 
-void Unique(const Request&, const Context&) {
+void Run(const AnyRequest&, const Context&) {
   throw std::runtime_error(WhyUnavailable());
-}
-
-void Unique(const BoundedCall& call, const Context& context) {
-  Unique(call.request, context);
 }
 
 std::string WhyUnavailable() {

@@ -11,7 +11,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/core/bounded_call.h"
+#include "kernels/core/any_request.h"
+#include "kernels/gpu/lookup.h"
+#include "kernels/gpu/members/reduce.h"
 #include "kernels/gpu/outputs/indices.h"
 #include "kernels/gpu/outputs/y.h"
 #include "kernels/gpu/paths/neighbour_path.h"
@@ -32,7 +34,6 @@ class Pipeline {
         idx_(request.idx) {}
 
   void Run() {
-    backend_.tuning.AssertValid();
     // With a size, a refusal comes before any work.
     Results results;
     if (request_.has_size()) results = request_.allocate_results(request_.size);
@@ -128,18 +129,24 @@ class Pipeline {
 };
 
 template <typename Backend>
-void Run(const Backend& backend, const Request& request) {
+void CarryOut(const Request& request, const Backend& backend) {
   Pipeline(backend, request).Run();
 }
 
 template <typename Backend>
-void Run(const Backend& backend, const BoundedCall& call) {
+void CarryOut(const BoundedCall& call, const Backend& backend) {
   int32_t keys = call.request.keys.count, found = 0;
   if (call.key_count) backend.Download(&keys, call.key_count, sizeof(keys));
-  Run(backend, call.For(keys, found));
+  CarryOut(call.For(keys, found), backend);
   if (call.request.has_size()) return;
   int32_t* length = call.length;
   backend.ForEach(1, [=] TFU_HOST_DEVICE(int64_t) { *length = found; });
+}
+
+template <typename Backend>
+void RunOn(const Backend& backend, const AnyRequest& request) {
+  backend.tuning.AssertValid();
+  std::visit([&](const auto& one) { CarryOut(one, backend); }, request);
 }
 
 }  // namespace tf_unique::gpu

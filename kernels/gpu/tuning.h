@@ -32,6 +32,8 @@ enum class Path {
   kOrderByWord,
   kOrderByThread,
   kOrderByWarp,
+  kTiles,
+  kTilesOfTiles,
   kCount
 };
 
@@ -66,6 +68,9 @@ struct Tuning {
   int max_count_tile_keys = 1 << 14;
   int block_counters = kMaxBlockCounters;
 
+  // A thread of a reduction joins 2^this members or totals into one.
+  int tile_bits = 4;
+
   WordHash hash;
 
   // Tests keep few bits of the hashes of wide keys.
@@ -76,7 +81,7 @@ struct Tuning {
   void AssertValid() const {
     assert(front_slots >= 0 && front_slots <= 1 << 28);
     assert(max_sorted_bits >= 1 && max_sorted_bits <= 32);
-    assert(min_lane_chunks >= 1 && max_count_tile_keys >= 1);
+    assert(tile_bits >= 1 && min_lane_chunks >= 1 && max_count_tile_keys >= 1);
     assert(block_counters >= 1 && block_counters <= kMaxBlockCounters);
   }
 };

@@ -5,12 +5,8 @@
 
 namespace tf_unique::gpu {
 
-void Unique(const Request& request, const Context& context) {
-  Run(CudaBackend(context), request);
-}
-
-void Unique(const BoundedCall& call, const Context& context) {
-  Run(CudaBackend(context), call);
+void Run(const AnyRequest& request, const Context& context) {
+  RunOn(CudaBackend(context), request);
 }
 
 std::string WhyUnavailable() {

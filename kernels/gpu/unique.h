@@ -5,9 +5,8 @@
 
 #include <string>
 
-#include "kernels/core/bounded_call.h"
+#include "kernels/core/any_request.h"
 #include "kernels/core/memory.h"
-#include "kernels/core/request.h"
 #include "kernels/gpu/tuning.h"
 
 namespace tf_unique::gpu {
@@ -20,17 +19,15 @@ struct Context {
   void* stream;  // A cudaStream_t of the current device.
 };
 
-// Queues `request` (see request.h) on the stream. Keys are not strings.
+// Queues `request` on the stream. Keys are not strings.
 //
 // Waits for the stream at most twice: for the range of a large input, and for
-// the number of results. With a size it never waits. Throws std::bad_alloc for
+// the number of results. With a size it never waits. Each of `key_count`,
+// `checks_idx` and `shapes_agree` costs one more. Throws std::bad_alloc for
 // lack of memory, and std::runtime_error for any other CUDA error.
-void Unique(const Request& request, const Context& context);
+void Run(const AnyRequest& request, const Context& context);
 
-// The same, but a `key_count` costs one more wait.
-void Unique(const BoundedCall& call, const Context& context);
-
-// Empty if Unique() can run on every visible card. If not, why. It does not
+// Empty if Run() can run on every visible card. If not, why. It does not
 // start CUDA.
 std::string WhyUnavailable();
 

@@ -98,7 +98,7 @@ std::optional<Twin> MakeTwin(const Op& op, const NodeDef& node,
   }
   if (CanRun(op, *twin)) {
     return Twin{twin.release(),
-                [](auto* context) { return new UniqueKernel(context); }};
+                [](auto* context) { return new Kernel(context); }};
   }
 
   // Once the twin is registered, nothing can reach the stock kernel's factory.

@@ -50,9 +50,12 @@ void CheckFillValue(const Options& options, int rank) {
 
 void CheckRowShapes(const Options& options, int x_rank, int splits_rank,
                     int64_t splits) {
-  Require(RankFits(x_rank, 2 - options.ragged), "x must be 2-D, but has rank ",
-          x_rank + options.ragged,
-          options.ragged ? " with its row_splits" : "");
+  const int key_rank = 2 - options.ragged;
+  Require(RankFits(x_rank, key_rank) || (options.slices && x_rank > key_rank),
+          options.slices ? "x must have rank 2 or more" : "x must be 2-D",
+          ", but has rank ", x_rank + options.ragged,
+          options.ragged ? " with its row_splits" : "",
+          options.slices ? "" : ". For a higher rank, name the axis");
   Require(RankFits(splits_rank, 1), "row_splits must be 1-D, but has rank ",
           splits_rank);
   if (options.ragged) {
@@ -63,15 +66,63 @@ void CheckRowShapes(const Options& options, int x_rank, int splits_rank,
   }
 }
 
-void CheckResultShape(absl::Span<const int64_t> dimensions) {
+void CheckCountShape(int rank, int64_t groups) {
+  Require(RankFits(rank, 1), "count must be 1-D, but has rank ", rank);
+  Require(groups <= kMaxKeys, "count must have at most ", kMaxKeys,
+          " entries, but has ", groups);
+}
+
+void CheckLookupShapes(int64_t ids, int keys_rank, int64_t keys) {
+  Require(RankFits(keys_rank, 1), "keys must be 1-D, but has rank ", keys_rank);
+  CheckKeyCount(ids);
+  Require(keys <= kMaxKeys - std::max<int64_t>(ids, 0),
+          "x and keys must have at most ", kMaxKeys,
+          " keys together, but have ", ids, " and ", keys);
+}
+
+void CheckLeadingDimensions(absl::Span<const int64_t> data,
+                            absl::Span<const int64_t> idx) {
+  const auto may_equal = [](int64_t a, int64_t b) {
+    return a < 0 || b < 0 || a == b;
+  };
+  if (data.size() >= idx.size() &&
+      std::equal(idx.begin(), idx.end(), data.begin(), may_equal)) {
+    return;
+  }
+  Refuse("data must have the leading dimensions of idx, [",
+         absl::StrJoin(idx, ", "), "], but has the shape [",
+         absl::StrJoin(data, ", "), "]");
+}
+
+void CheckReduction(Reduction reduction, tensorflow::DataType dtype) {
+  const bool is_integer = tensorflow::DataTypeIsInteger(dtype);
+  const bool is_float = tensorflow::DataTypeIsFloating(dtype);
+  const bool is_complex = tensorflow::DataTypeIsComplex(dtype);
+  const auto require = [&](bool fits, const char* takes) {
+    Require(fits, "data must hold ", takes, " for the reduction '",
+            std::string(NamesOf(reduction)[static_cast<int>(reduction)]),
+            "', but is ", tensorflow::DataTypeString(dtype));
+  };
+  if (reduction == Reduction::kSum) {
+    require(is_integer || is_float || is_complex, "numbers");
+  } else if (reduction == Reduction::kMean) {
+    require(is_float || is_complex, "floats or complex numbers");
+  } else if (reduction == Reduction::kMin || reduction == Reduction::kMax) {
+    require(is_integer || is_float, "real numbers");
+  }
+}
+
+void CheckResultShape(absl::Span<const int64_t> dimensions,
+                      const char* output) {
   int64_t product = 1;
   for (const int64_t dimension : dimensions) {
     if (dimension >= 0 &&
         __builtin_mul_overflow(product, dimension, &product)) {
-      Refuse(
-          "size must leave y with fewer than 2^63 elements, but gives it the "
-          "shape [",
-          absl::StrJoin(dimensions, ", "), "]");
+      Refuse("size must leave ", output,
+             " with fewer than 2^63 elements, but gives "
+             "it the "
+             "shape [",
+             absl::StrJoin(dimensions, ", "), "]");
     }
   }
 }

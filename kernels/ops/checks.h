@@ -27,8 +27,19 @@ void CheckFillValue(const Options& options, int rank);
 void CheckRowShapes(const Options& options, int x_rank, int splits_rank,
                     int64_t splits);
 
+void CheckCountShape(int rank, int64_t groups);
+
+void CheckLookupShapes(int64_t ids, int keys_rank, int64_t keys);
+
+// Both ranks are known.
+void CheckLeadingDimensions(absl::Span<const int64_t> data,
+                            absl::Span<const int64_t> idx);
+
+void CheckReduction(Reduction reduction, tensorflow::DataType dtype);
+
 // Refuses dimensions whose product overflows.
-void CheckResultShape(absl::Span<const int64_t> dimensions);
+void CheckResultShape(absl::Span<const int64_t> dimensions,
+                      const char* output = "y");
 
 }  // namespace tf_unique::ops
 

@@ -11,22 +11,24 @@ namespace {
 constexpr const char* kFalseFlag = "bool = false";
 constexpr const char* kIndexType = "{int32, int64} = DT_INT64";
 
+constexpr Attribute kDtype{
+    "T",
+    "{bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, "
+    "half, bfloat16, float, double, complex64, complex128, string}"};
+constexpr Attribute kOutIdx{"out_idx", "{int32, int64} = DT_INT32"};
+constexpr Attribute kCheckIdx{"check_idx", "bool = true", &Options::check_idx};
 constexpr Attribute kSorted{"sorted", kFalseFlag, &Options::sorted};
 constexpr Attribute kFlatten{"flatten", kFalseFlag, &Options::flatten};
 constexpr Attribute kAlgorithm{"algorithm", "{'auto', 'hash', 'sort'} = 'auto'",
                                &Options::algorithm};
 
 std::vector<Attribute> CommonAttributesAnd(std::vector<Attribute> own) {
-  own.insert(
-      own.begin(),
-      {{"T",
-        "{bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, "
-        "half, bfloat16, float, double, complex64, complex128, string}"},
-       {"out_idx", "{int32, int64} = DT_INT32"},
-       {"equal_nan", kFalseFlag, &Options::equal_nan},
-       {"with_idx", "bool = true", &Options::with_idx},
-       {"with_indices", kFalseFlag, &Options::with_indices},
-       {"with_count", kFalseFlag, &Options::with_count}});
+  own.insert(own.begin(), {kDtype,
+                           kOutIdx,
+                           {"equal_nan", kFalseFlag, &Options::equal_nan},
+                           {"with_idx", "bool = true", &Options::with_idx},
+                           {"with_indices", kFalseFlag, &Options::with_indices},
+                           {"with_count", kFalseFlag, &Options::with_count}});
   return own;
 }
 
@@ -40,9 +42,17 @@ Options WithCount() {
 
 const std::vector<Op>& OurOps() {
   static const auto* ops = new std::vector<Op>{
-      // The elements of a vector. With one input, it is the cheapest to call.
+      // As Unique with its defaults. Each attribute and output that it lacks
+      // makes an eager call cheaper. It has no gradient.
+      {"TfUnique>PlainUnique",
+       Work::kUnique,
+       {&kX},
+       {&kY, &kIdx},
+       {kDtype, kOutIdx}},
+
+      // The elements of a vector.
       {"TfUnique>Unique",
-       Scope::kAll,
+       Work::kUnique,
        {&kX},
        {&kY, &kIdx, &kIndices, &kCount},
        CommonAttributesAnd({kSorted, kAlgorithm})},
@@ -50,7 +60,7 @@ const std::vector<Op>& OurOps() {
       // The slices along `axis`. An empty axis means the elements of a vector,
       // or with `flatten` those of any tensor. A `size` of -1 means none.
       {"TfUnique>UniqueV2",
-       Scope::kAll,
+       Work::kUnique,
        {&kX, &kAxis, &kFillValue},
        {&kY, &kIdx, &kIndices, &kCount},
        CommonAttributesAnd(
@@ -63,40 +73,72 @@ const std::vector<Op>& OurOps() {
 
       // As UniqueV2, but only equal neighbours merge.
       {"TfUnique>UniqueConsecutive",
-       Scope::kNeighbours,
+       Work::kUnique,
        {&kX, &kAxis},
        {&kY, &kIdx, &kIndices, &kCount},
-       CommonAttributesAnd({{"Taxis", kIndexType}, kFlatten})},
+       CommonAttributesAnd({{"Taxis", kIndexType}, kFlatten}),
+       Scope::kNeighbours},
 
       // Each row alone: of a matrix, with empty `row_splits`, or if `ragged` of
       // a vector. `y_splits` divides the results into rows, and `indices`
-      // counts through all of `x`.
+      // counts through all of `x`. With `slices`, `x` may have more dimensions,
+      // and each key spans them.
       {"TfUnique>UniquePerRow",
-       Scope::kRows,
+       Work::kUnique,
        {&kX, &kRowSplits},
        {&kY, &kIdx, &kIndices, &kCount, &kYSplits},
        CommonAttributesAnd({{"Tsplits", kIndexType},
                             {"ragged", kFalseFlag, &Options::ragged},
-                            kSorted})},
+                            kSorted,
+                            {"slices", kFalseFlag, &Options::slices}}),
+       Scope::kRows},
+
+      // Reduces `data` over the groups that `idx` and `count` describe. Without
+      // `check_idx`, a key whose id is out of range is left out.
+      {"TfUnique>Reduce",
+       Work::kReduce,
+       {&kData, &kIdx, &kCount},
+       {&kReduced},
+       {kDtype,
+        kOutIdx,
+        {"reduction", "{'sum', 'mean', 'min', 'max', 'first', 'last'} = 'sum'",
+         &Options::reduction},
+        kCheckIdx}},
+
+      // Each group's positions in the flattened `idx`, as ragged rows.
+      {"TfUnique>Positions",
+       Work::kPositions,
+       {&kIdx, &kCount},
+       {&kPositions, &kPositionSplits},
+       {kOutIdx, kCheckIdx}},
+
+      // The first position of each element of `x` in the vector `keys`, or -1.
+      {"TfUnique>IndexOf",
+       Work::kLookup,
+       {&kX, &kKeys},
+       {&kPlaces},
+       {{"T", "{int32, int64}"}, kOutIdx}},
   };
   return *ops;
 }
 
 const std::vector<Op>& StockOps() {
   static const auto* ops = new std::vector<Op>{
-      {"Unique", Scope::kAll, {&kX}, {&kY, &kIdx}, {}},
-      {"UniqueV2", Scope::kAll, {&kX, &kAxis}, {&kY, &kIdx}, {}},
+      {"Unique", Work::kUnique, {&kX}, {&kY, &kIdx}, {}},
+      {"UniqueV2", Work::kUnique, {&kX, &kAxis}, {&kY, &kIdx}, {}},
       {"UniqueWithCounts",
-       Scope::kAll,
+       Work::kUnique,
        {&kX},
        {&kY, &kIdx, &kCount},
        {},
+       Scope::kAll,
        WithCount()},
       {"UniqueWithCountsV2",
-       Scope::kAll,
+       Work::kUnique,
        {&kX, &kAxis},
        {&kY, &kIdx, &kCount},
        {},
+       Scope::kAll,
        WithCount()},
   };
   return *ops;

@@ -53,19 +53,19 @@ class ScratchMemory : public Memory {
 
 }  // namespace
 
-void RunOnCpu(tensorflow::OpKernelContext* context, const Request& request) {
+void RunOnCpu(tensorflow::OpKernelContext* context, const AnyRequest& request) {
   static const cpu::Tuning tuning;
   ScratchMemory memory(context, /*is_on_host=*/true);
   const CpuPool pool(*context->device());
-  cpu::Unique(request, {memory, tuning, &pool.pool, pool.threads});
+  cpu::Run(request, {memory, tuning, &pool.pool, pool.threads});
 }
 
-void RunOnGpu(tensorflow::OpKernelContext* context, const Request& request) {
+void RunOnGpu(tensorflow::OpKernelContext* context, const AnyRequest& request) {
   static const gpu::Tuning tuning;
   ScratchMemory memory(context, /*is_on_host=*/false);
   auto* stream = context->op_device_context()->stream();
-  gpu::Unique(request,
-              {memory, tuning, stream->platform_specific_handle().stream});
+  gpu::Run(request,
+           {memory, tuning, stream->platform_specific_handle().stream});
 }
 
 const std::string& WhyNoGpu() {

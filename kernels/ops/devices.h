@@ -5,14 +5,14 @@
 
 #include <string>
 
-#include "kernels/core/request.h"
+#include "kernels/core/any_request.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_unique::ops {
 
 // Both may throw.
-void RunOnCpu(tensorflow::OpKernelContext* context, const Request& request);
-void RunOnGpu(tensorflow::OpKernelContext* context, const Request& request);
+void RunOnCpu(tensorflow::OpKernelContext* context, const AnyRequest& request);
+void RunOnGpu(tensorflow::OpKernelContext* context, const AnyRequest& request);
 
 // Empty if GPU kernels may be registered.
 const std::string& WhyNoGpu();

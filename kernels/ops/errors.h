@@ -40,8 +40,7 @@ absl::Status Guarded(const Work& work) {
   } catch (const StatusError& error) {
     return error.status;
   } catch (const std::bad_alloc&) {
-    return absl::ResourceExhaustedError(
-        "Out of memory while finding unique keys");
+    return absl::ResourceExhaustedError("Out of memory in a tf_unique op");
   } catch (const std::invalid_argument& error) {
     return absl::InvalidArgumentError(error.what());
   } catch (const std::exception& error) {

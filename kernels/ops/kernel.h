@@ -3,6 +3,7 @@
 #ifndef KERNELS_OPS_KERNEL_H_
 #define KERNELS_OPS_KERNEL_H_
 
+#include "kernels/core/any_request.h"
 #include "kernels/ops/definitions.h"
 #include "kernels/ops/plan.h"
 #include "tensorflow/core/framework/op_kernel.h"
@@ -10,28 +11,34 @@
 namespace tf_unique::ops {
 
 // It serves every op of definitions.h, on either device.
-class UniqueKernel : public tensorflow::OpKernel {
+class Kernel : public tensorflow::OpKernel {
  public:
-  explicit UniqueKernel(tensorflow::OpKernelConstruction* context);
-
+  explicit Kernel(tensorflow::OpKernelConstruction* context);
   void Compute(tensorflow::OpKernelContext* context) override;
 
  private:
-  void Run(tensorflow::OpKernelContext* context) const;
+  using Context = tensorflow::OpKernelContext;
 
-  Results AllocateResults(tensorflow::OpKernelContext* context,
-                          const Plan& plan, int64_t length) const;
-  tensorflow::Tensor& Allocate(tensorflow::OpKernelContext* context,
-                               const Argument& output,
+  // In work.cc. Each plans, allocates and calls RunOnDevice(), and may throw.
+  void Run(Context* context, const Inputs& inputs) const;
+  void FindUnique(Context* context, const Inputs& inputs) const;
+  void Reduce(Context* context, const Inputs& inputs) const;
+  void ListPositions(Context* context, const Inputs& inputs) const;
+  void LookUp(Context* context, const Inputs& inputs) const;
+  Results AllocateResults(Context* context, const Plan& plan,
+                          int64_t length) const;
+
+  void RunOnDevice(Context* context, const AnyRequest& request) const;
+  tensorflow::Tensor& Allocate(Context* context, const Argument& output,
                                const Shape& shape) const;
   // Empty if the op has no such output.
-  IndexArray AllocateIndices(tensorflow::OpKernelContext* context,
-                             const Argument& output, const Shape& shape) const;
+  IndexArray AllocateIndices(Context* context, const Argument& output,
+                             const Shape& shape) const;
 
   const Op& op_;
+  Options options_;
   // False on a GPU too, for a stock op that keeps its tensors on the host.
   const bool is_on_gpu_;
-  Options options_;
 };
 
 }  // namespace tf_unique::ops

@@ -28,7 +28,7 @@ inline constexpr KeyType kKeyTypes[] = {
     {tensorflow::DT_UINT32, Kind::kUnsigned, 4},
     {tensorflow::DT_UINT16, Kind::kUnsigned, 2},
     {tensorflow::DT_UINT8, Kind::kUnsigned, 1},
-    {tensorflow::DT_BOOL, Kind::kUnsigned, 1},
+    {tensorflow::DT_BOOL, Kind::kBool, 1},
     {tensorflow::DT_DOUBLE, Kind::kFloat, 8},
     {tensorflow::DT_FLOAT, Kind::kFloat, 4},
     {tensorflow::DT_HALF, Kind::kFloat, 2},

@@ -69,7 +69,9 @@ void Plan::TakeSlices(const Array& x, int axis) {
 
 void Plan::TakeRows(const Array& x, const Array& splits) {
   CheckRowShapes(options_, x.rank(), splits.rank(), splits.elements());
-  TakeElements(x);
+  const auto slice = x.shape.begin() + (options_.ragged ? 1 : 2);
+  TakeElements({x.dtype, Shape(x.shape.begin(), slice), x.data});
+  shape_.insert(shape_.end(), slice, x.shape.end());
   if (options_.ragged) {
     request.rows = {splits.elements() - 1, splits.data,
                     splits.dtype == tensorflow::DT_INT64};
@@ -78,6 +80,33 @@ void Plan::TakeRows(const Array& x, const Array& splits) {
   } else {
     request.rows = {x.shape[0], nullptr, false, x.shape[1]};
   }
+}
+
+Grouping PlanGrouping(const Options& options, const Array& idx,
+                      const Array& count) {
+  CheckCountShape(count.rank(), count.elements());
+  CheckKeyCount(idx.elements());
+  return {idx.AsIndices(), idx.elements(), count.AsIndices(), count.elements(),
+          options.check_idx};
+}
+
+LookupRequest PlanLookup(const Array& x, const Array& keys) {
+  CheckLookupShapes(x.elements(), keys.rank(), keys.elements());
+  return {x.AsIndices(), x.elements(), keys.AsIndices(), keys.elements()};
+}
+
+ReducePlan::ReducePlan(const Options& options, const Array& data,
+                       const Array& idx, const Array& count) {
+  CheckReduction(options.reduction, data.dtype);
+  CheckLeadingDimensions(data.shape, idx.shape);
+  request.grouping = PlanGrouping(options, idx, count);
+  request.reduction = options.reduction;
+  reduced_shape = {idx.elements()};
+  reduced_shape.insert(reduced_shape.end(), data.shape.begin() + idx.rank(),
+                       data.shape.end());
+  request.data = DescribeKeys(data.dtype, data.data, reduced_shape, 0);
+  reduced_shape[0] = count.elements();
+  CheckResultShape(reduced_shape, "reduced");
 }
 
 }  // namespace tf_unique::ops

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "absl/container/inlined_vector.h"
-#include "kernels/core/request.h"
+#include "kernels/core/any_request.h"
 #include "kernels/ops/definitions.h"
 #include "tensorflow/core/framework/types.h"
 
@@ -22,6 +22,9 @@ struct Array {
 
   int rank() const { return shape.size(); }
   int64_t elements() const;
+  IndexArray AsIndices() const {
+    return {const_cast<void*>(data), dtype == tensorflow::DT_INT64};
+  }
 };
 
 // In the order of Op::inputs. Only the axis is read.
@@ -58,6 +61,20 @@ class Plan {
   Shape shape_;
   int axis_ = 0;
   Shape idx_shape_;
+};
+
+// For the other ops. Each throws as Plan does, and leaves out the outputs.
+Grouping PlanGrouping(const Options& options, const Array& idx,
+                      const Array& count);
+
+LookupRequest PlanLookup(const Array& x, const Array& keys);
+
+struct ReducePlan {
+  ReducePlan(const Options& options, const Array& data, const Array& idx,
+             const Array& count);
+
+  ReduceRequest request;
+  Shape reduced_shape;
 };
 
 }  // namespace tf_unique::ops

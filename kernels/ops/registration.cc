@@ -26,7 +26,7 @@ class XlaAdvice : public tensorflow::OpKernel {
     context->SetStatus(absl::InvalidArgumentError(
         "This tf_unique call was traced outside XLA, and XLA cannot compile "
         "that trace. Call tf_unique.accelerate_xla() first, which covers all "
-        "but strings and unique_per_row. Or give jit_compile=True to the "
+        "but strings and ragged results. Or give jit_compile=True to the "
         "tf.function that makes the call, or trace or export it inside `with "
         "tf_unique.portable():`."));
   }
@@ -51,7 +51,7 @@ void RegisterDefinition(const Op& op) {
 }
 
 void RegisterKernels(const Op& op) {
-  RegisterKernel<UniqueKernel>(
+  RegisterKernel<Kernel>(
       KernelDefBuilder(op.name).Device(tensorflow::DEVICE_CPU).Build());
   for (const char* compiler : {"XLA_CPU_JIT", "XLA_GPU_JIT"}) {
     RegisterKernel<XlaAdvice>(
@@ -59,11 +59,12 @@ void RegisterKernels(const Op& op) {
   }
   if (!WhyNoGpu().empty()) return;
   KernelDefBuilder gpu(op.name);
-  gpu.Device(tensorflow::DEVICE_GPU).TypeConstraint("T", NumericKeyDtypes());
+  gpu.Device(tensorflow::DEVICE_GPU);
+  if (op.work != Work::kPositions) gpu.TypeConstraint("T", NumericKeyDtypes());
   for (const Argument* input : op.inputs) {
     if (input->is_on_host) gpu.HostMemory(input->name);
   }
-  RegisterKernel<UniqueKernel>(gpu.Build());
+  RegisterKernel<Kernel>(gpu.Build());
 }
 
 [[maybe_unused]] const bool kRegistered = [] {

@@ -30,9 +30,10 @@ inline void RegisterKernel(const tensorflow::KernelDef* definition,
                                                 std::move(factory));
 }
 
-template <typename Kernel>
+template <typename KernelClass>
 void RegisterKernel(const tensorflow::KernelDef* definition) {
-  RegisterKernel(definition, [](auto* context) { return new Kernel(context); });
+  RegisterKernel(definition,
+                 [](auto* context) { return new KernelClass(context); });
 }
 
 }  // namespace tf_unique::ops

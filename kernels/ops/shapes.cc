@@ -18,6 +18,9 @@ class ShapeInference {
       : op_(op), c_(context), options_(ReadOptions(op, context)) {}
 
   void Run() const {
+    if (op_.work == Work::kReduce) return SetReduced();
+    if (op_.work == Work::kPositions) return SetPositions();
+    if (op_.work == Work::kLookup) return SetPlaces();
     const int64_t axes = op_.inputs.Has(kAxis) ? Elements(Input(kAxis)) : 0;
     if (op_.inputs.Has(kAxis)) CheckAxisShape(options_, Rank(kAxis), axes);
     if (options_.num_fill_values > 0)
@@ -41,6 +44,7 @@ class ShapeInference {
   }
   int Rank(const Argument& input) const { return c_->Rank(Input(input)); }
   void Set(const Argument& output, ShapeHandle shape, bool is_wanted) const {
+    if (!op_.outputs.Has(output)) return;
     c_->set_output(op_.outputs.IndexOf(output),
                    is_wanted ? shape : c_->Vector(int64_t{0}));
   }
@@ -78,8 +82,9 @@ class ShapeInference {
   void TakeRows() const {
     CheckRowShapes(options_, Rank(kX), Rank(kRowSplits),
                    Elements(Input(kRowSplits)));
-    ShapeHandle x;
-    ThrowIfError(c_->WithRank(Input(kX), options_.ragged ? 1 : 2, &x));
+    const int key_rank = options_.ragged ? 1 : 2;
+    ShapeHandle x = Input(kX);
+    if (!options_.slices) ThrowIfError(c_->WithRank(x, key_rank, &x));
     DimensionHandle splits;
     if (options_.ragged) {
       splits = c_->Dim(Input(kRowSplits), 0);
@@ -87,7 +92,57 @@ class ShapeInference {
       ThrowIfError(c_->Add(c_->Dim(x, 0), 1, &splits));
     }
     Set(kYSplits, c_->Vector(splits), true);
-    TakeElements(x);
+    ShapeHandle idx = c_->UnknownShapeOfRank(key_rank);
+    if (c_->RankKnown(x)) ThrowIfError(c_->Subshape(x, 0, key_rank, &idx));
+    SetOutputs(WithRows(c_->UnknownDim(), x, key_rank), 0, idx);
+  }
+
+  // `shape` with `rows` in place of its first `rank` dimensions.
+  ShapeHandle WithRows(DimensionHandle rows, ShapeHandle shape,
+                       int rank) const {
+    if (rank < 0 || !c_->RankKnown(shape)) return c_->UnknownShape();
+    ThrowIfError(c_->Subshape(shape, rank, &shape));
+    ThrowIfError(c_->Concatenate(c_->Vector(rows), shape, &shape));
+    return shape;
+  }
+
+  // Empty if the rank is unknown.
+  std::vector<int64_t> Dimensions(ShapeHandle shape) const {
+    std::vector<int64_t> dimensions;
+    for (int i = 0; i < c_->Rank(shape); ++i) {
+      dimensions.push_back(c_->Value(c_->Dim(shape, i)));
+    }
+    return dimensions;
+  }
+
+  DimensionHandle Groups() const {
+    CheckCountShape(Rank(kCount), Elements(Input(kCount)));
+    CheckKeyCount(Elements(Input(kIdx)));
+    return c_->Dim(Input(kCount), 0);
+  }
+
+  void SetReduced() const {
+    tensorflow::DataType dtype;
+    ThrowIfError(c_->GetAttr("T", &dtype));
+    CheckReduction(options_.reduction, dtype);
+    if (Rank(kData) >= 0) {
+      CheckLeadingDimensions(Dimensions(Input(kData)), Dimensions(Input(kIdx)));
+    }
+    const ShapeHandle reduced = WithRows(Groups(), Input(kData), Rank(kIdx));
+    CheckResultShape(Dimensions(reduced), "reduced");
+    Set(kReduced, reduced, true);
+  }
+
+  void SetPlaces() const {
+    CheckLookupShapes(Elements(Input(kX)), Rank(kKeys), Elements(Input(kKeys)));
+    Set(kPlaces, Input(kX), true);
+  }
+
+  void SetPositions() const {
+    DimensionHandle splits;
+    ThrowIfError(c_->Add(Groups(), 1, &splits));
+    Set(kPositions, c_->Vector(Elements(Input(kIdx))), true);
+    Set(kPositionSplits, c_->Vector(splits), true);
   }
 
   // `y` is `keys` with a new length at `axis`, or in an unknown place if that
@@ -102,11 +157,7 @@ class ShapeInference {
     ShapeHandle y = c_->UnknownShapeOfRank(c_->Rank(keys));
     if (axis >= 0) {
       ThrowIfError(c_->ReplaceDim(keys, axis, length, &y));
-      std::vector<int64_t> dimensions;
-      for (int i = 0; i < c_->Rank(y); ++i) {
-        dimensions.push_back(c_->Value(c_->Dim(y, i)));
-      }
-      CheckResultShape(dimensions);
+      CheckResultShape(Dimensions(y));
     }
     Set(kY, y, true);
     Set(kIdx, idx, options_.with_idx);

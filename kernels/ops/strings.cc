@@ -16,6 +16,25 @@ std::string_view View(const void* string) {
   return {text.data(), text.size()};
 }
 
+void ViewMany(const void* strings, int count, std::string_view* views) {
+  const auto* text = static_cast<const TF_TString*>(strings);
+  for (int i = 0; i < count; ++i, ++text) {
+    const TF_TString_Type type = TF_TString_GetType(text);
+    if (type > TF_TSTR_LARGE) {
+      views[i] = View(text);
+      continue;
+    }
+    // Lengths vary from string to string, so this is written without a branch.
+    const uintptr_t is_large = -static_cast<uintptr_t>(type);
+    const auto choose = [=](auto large, auto small) {
+      return ((uintptr_t)large & is_large) | ((uintptr_t)small & ~is_large);
+    };
+    views[i] = {reinterpret_cast<const char*>(
+                    choose(text->u.large.ptr, text->u.smll.str)),
+                choose(text->u.large.size, text->u.smll.size) >> 2};
+  }
+}
+
 char* AllocateBytes(size_t count) {
   // Volatile, or a compiler may take a block that is only freed for granted.
   void* volatile bytes = std::malloc(count);
@@ -37,7 +56,7 @@ void Assign(void* string, std::string_view value) {
 
 }  // namespace
 
-const StringAccess kTensorStrings = {View, Assign};
+const StringAccess kTensorStrings = {View, ViewMany, Assign};
 
 void RequireRoomForCopies(const void* string, int64_t copies) {
   const size_t size = View(string).size();

@@ -12,19 +12,22 @@ using Key = std::vector<Part>;
 
 void ChooseShape(Choices& choices, int64_t max_keys, Case& test) {
   Keys& keys = test.keys;
-  keys.kind = choices.OneOf({Kind::kUnsigned, Kind::kSigned, Kind::kSigned,
-                             Kind::kFloat, Kind::kFloat, Kind::kBFloat,
-                             Kind::kComplex, Kind::kString});
+  keys.kind = choices.OneOf({Kind::kBool, Kind::kUnsigned, Kind::kSigned,
+                             Kind::kSigned, Kind::kFloat, Kind::kFloat,
+                             Kind::kBFloat, Kind::kComplex, Kind::kString});
   keys.part_bytes = keys.kind == Kind::kString    ? sizeof(std::string)
+                    : keys.kind == Kind::kBool    ? 1
                     : keys.kind == Kind::kBFloat  ? 2
                     : keys.kind == Kind::kComplex ? choices.OneOf({4, 8})
                     : keys.kind == Kind::kFloat   ? choices.OneOf({2, 4, 8})
                                                   : choices.OneOf({1, 2, 4, 8});
   keys.equal_nan = choices.OneIn(2);
-  if (test.scope != Scope::kRows && choices.OneIn(2)) {
-    keys.outer = choices.OneOf({1, 1, 1, 2, 3, 9});
+  if (choices.OneIn(2)) {
+    if (test.scope != Scope::kRows)
+      keys.outer = choices.OneIn(30) ? 600 : choices.OneOf({1, 1, 1, 2, 3, 9});
     keys.inner = choices.OneOf({0, 1, 1, 2, 3, 4, 8, 17, 70, 300});
   }
+  if (keys.outer == 600) keys.inner %= 3;
   if (keys.kind == Kind::kComplex) keys.inner *= 2;
   const int64_t most = max_keys / (1 + keys.parts_per_key() / 8);
   keys.count = choices.Below(1 + (choices.OneIn(8) ? most / 64 + 2 : most));
@@ -44,11 +47,12 @@ class PartMaker {
 
  private:
   Part String() {
-    Part part(style_ < 3 ? 0 : base_ % 40, 'p');
+    Part part(style_ < 3 ? 0 : base_ % 90, 'p');
     for (int i = choices_.Below(style_ == 0 ? 8 : 20); i > 0; --i) {
       part += choices_.OneOf({'\0', 'a', 'b', '\xFF'});
     }
-    return part;
+    // A long tail leaves the differences in the middle.
+    return part + Part(style_ == 4 ? spread_ % 127 : 0, 's');
   }
 
   Part Number() {
@@ -151,6 +155,10 @@ void ShrinkTuning(Choices& choices, cpu::Tuning& tuning) {
   tuning.min_shared_direct_keys = choices.OneOf({1, 1 << 18});
   tuning.max_lone_direct_keys = choices.OneOf({1, 1 << 22});
   tuning.max_single_table_keys = choices.OneOf({0, 0, 100, 1 << 16});
+  tuning.max_lone_table_keys = choices.OneOf({0, 1 << 20});
+  tuning.max_table_words = choices.OneOf({50, 1 << 17});
+  tuning.max_table_strings = choices.OneOf({5, 1 << 16});
+  tuning.max_cached_column_bytes = choices.OneOf({0, 1 << 22});
   tuning.min_prefix_keys = choices.OneOf({1, 64});
   tuning.max_prefix_keys = choices.OneOf({64, 600});
   tuning.keys_per_prefix_key = choices.OneOf({2, 32});
@@ -162,6 +170,10 @@ void ShrinkTuning(Choices& choices, cpu::Tuning& tuning) {
   tuning.max_insertion_sort_keys = choices.OneOf({1, 24});
   tuning.min_sampled_keys = choices.OneOf({2, 6});
   tuning.max_private_counts = choices.OneOf({0, 5, 1 << 17});
+  tuning.min_members_per_piece_row = choices.OneOf({1, 4});
+  tuning.max_pieces = choices.OneOf({3, 32});
+  tuning.enough_pieces = choices.OneOf({2, 8});
+  tuning.heavy_share_divisor = choices.OneOf({4, 20});
   tuning.first_key_hash_mask = choices.OneOf<uint64_t>({0, 7, UINT64_MAX});
   if (choices.OneIn(4)) tuning.hash.spreader = uint64_t{1} << 61;
 }
@@ -178,6 +190,7 @@ void ShrinkTuning(Choices& choices, gpu::Tuning& tuning) {
   tuning.max_chunks_compared_alone = choices.OneOf({1, 32});
   tuning.max_count_tile_keys = choices.OneOf({70, 1 << 14});
   tuning.block_counters = choices.OneOf({1, 9, gpu::kMaxBlockCounters});
+  tuning.tile_bits = choices.OneOf({1, 2, 4});
   // Keys with one hash take quadratic time, so there are a few hashes.
   tuning.key_hash_mask = choices.OneOf<uint64_t>({15, UINT64_MAX});
   if (choices.OneIn(4)) tuning.hash.spreader = uint64_t{1} << 60;
@@ -198,7 +211,7 @@ Case MakeCase(Choices& choices, int64_t max_keys, bool shrink) {
   test.indices_are_int64 = choices.OneIn(3);
   test.is_shifted = choices.OneIn(4);
   test.threads = choices.OneOf({1, 2, 3, 8, 64});
-  test.cpu_tuning.allow_vectors = choices.OneIn(2);
+  test.cpu_tuning.max_vector_bits = choices.OneOf({128, 256, 512});
   test.cpu_tuning.hash.seed = test.gpu_tuning.hash.seed = choices.Word();
   if (shrink) {
     ShrinkTuning(choices, test.cpu_tuning);

@@ -23,9 +23,8 @@ class ManagedMemory : public Memory {
   }
 };
 
-template <typename Call>
-void RunOnGpu(const Call& call, const Case& test, Memory& scratch) {
-  gpu::Unique(call, {scratch, test.gpu_tuning, cudaStreamPerThread});
+void RunOnGpu(const AnyRequest& call, const Case& test, Memory& scratch) {
+  gpu::Run(call, {scratch, test.gpu_tuning, cudaStreamPerThread});
   if (const cudaError_t error = Wait()) {
     throw std::runtime_error(cudaGetErrorString(error));
   }
@@ -39,7 +38,7 @@ std::vector<Device> Devices() {
     return {};
   }
   static ManagedMemory memory;
-  return {{"gpu", /*is_gpu=*/true, memory, RunOnGpu, RunOnGpu}};
+  return {{"gpu", /*is_gpu=*/true, memory, RunOnGpu}};
 }
 
 }  // namespace tf_unique::test

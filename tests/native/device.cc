@@ -12,6 +12,9 @@ const StringAccess kStdStrings = {
     [](const void* string) -> std::string_view {
       return *static_cast<const std::string*>(string);
     },
+    [](const void* strings, int count, std::string_view* views) {
+      std::copy_n(static_cast<const std::string*>(strings), count, views);
+    },
     [](void* string, std::string_view value) {
       *static_cast<std::string*>(string) = value;
     }};
@@ -64,6 +67,13 @@ class IndexBuffer {
     return array_ = {buffer_.data(), is_int64};
   }
 
+  IndexArray Hold(Memory& memory, const std::vector<int64_t>& list,
+                  bool is_int64) {
+    Allocate(memory, list.size(), is_int64);
+    for (int64_t i = 0; i < count_; ++i) array_.Set(i, list[i]);
+    return array_;
+  }
+
   std::vector<int64_t> Read() const {
     std::vector<int64_t> list;
     for (int64_t i = 0; i < count_; ++i) list.push_back(array_.Get(i));
@@ -89,16 +99,22 @@ void Trim(const Case& test, int64_t room, int64_t length, Answer& answer) {
   answer.count.resize(test.wants_count * length);
 }
 
-}  // namespace
-
-void RequireFewWaits(const Request& request, int64_t waits) {
-  if (waits > (request.has_size() ? 0 : 2)) {
-    throw std::logic_error("it waited " + std::to_string(waits) + " times");
-  }
+int MostWaits(const Request& request) { return request.has_size() ? 0 : 2; }
+int MostWaits(const BoundedCall& call) {
+  return MostWaits(call.request) + (call.key_count != nullptr);
+}
+int MostWaits(const LookupRequest&) { return 0; }
+template <typename MemberRequest>
+int MostWaits(const MemberRequest& request) {
+  return request.grouping.checks_idx;
 }
 
-void RequireFewWaits(const BoundedCall& call, int64_t waits) {
-  RequireFewWaits(call.request, waits - (call.key_count != nullptr));
+}  // namespace
+
+void RequireFewWaits(const AnyRequest& request, int64_t waits) {
+  if (waits > std::visit([](auto& one) { return MostWaits(one); }, request)) {
+    throw std::logic_error("it waited " + std::to_string(waits) + " times");
+  }
 }
 
 void* WatchedMemory::Allocate(size_t bytes) {
@@ -146,10 +162,8 @@ Answer RunCase(const Device& device, const Case& test, Memory& memory) {
     if (test.has_even_rows) {
       rows.even_length = rows.count > 0 ? test.splits[1] : 0;
     } else {
-      const IndexArray splits =
-          row_splits.Allocate(arrays, rows.count + 1, test.splits_are_int64);
-      for (int64_t i = 0; i <= rows.count; ++i) splits.Set(i, test.splits[i]);
-      rows.splits = splits.data;
+      rows.splits =
+          row_splits.Hold(arrays, test.splits, test.splits_are_int64).data;
     }
     request.y_splits =
         y_splits.Allocate(arrays, rows.count + 1, test.splits_are_int64);
@@ -177,10 +191,56 @@ Answer RunCase(const Device& device, const Case& test, Memory& memory) {
                    test.spare_keys > 0 ? key_count.data() : nullptr,
                    length.data()};
   call.request.keys.count = bound;
-  device.run_bounded(call, test, memory);
+  device.run(call, test, memory);
   Answer answer = read();
   Trim(test, room, request.has_size() ? room : length[0], answer);
   return answer;
+}
+
+MemberAnswer RunCase(const Device& device, const MemberCase& test,
+                     Memory& memory) {
+  const Case& base = test.base;
+  const bool wide = base.indices_are_int64;
+  const int64_t groups = test.count.size();
+  WatchedMemory arrays(device.memory);
+  IndexBuffer idx, count, positions, splits;
+  const Grouping grouping{idx.Hold(arrays, test.idx, wide), base.keys.count,
+                          count.Hold(arrays, test.count, wide), groups,
+                          test.checks_idx};
+  if (!test.reduction) {
+    void* offsets = splits.Allocate(arrays, groups + 1, true).data;
+    device.run(PositionsRequest{grouping,
+                                positions.Allocate(arrays, grouping.keys, wide),
+                                static_cast<int64_t*>(offsets)},
+               base, memory);
+    return {{}, positions.Read(), splits.Read()};
+  }
+  Keys data = base.keys;
+  PartArray input(arrays, data, base.parts,
+                  base.is_shifted * data.element_bytes());
+  PartArray reduced(arrays, data, groups * data.inner);
+  data.data = input.data();
+  data.strings = kStdStrings;
+  device.run(ReduceRequest{grouping, *test.reduction, data, reduced.data()},
+             base, memory);
+  return {reduced.Read()};
+}
+
+std::vector<int64_t> RunCase(const Device& device, const LookupCase& test,
+                             Memory& memory) {
+  WatchedMemory arrays(device.memory);
+  IndexBuffer x, keys, places, true_count;
+  const int64_t count = test.x.size(), key_count = test.keys.size();
+  LookupRequest request{
+      x.Hold(arrays, test.x, test.ids_are_int64), count,
+      keys.Hold(arrays, test.keys, test.ids_are_int64), key_count,
+      places.Allocate(arrays, count, test.base.indices_are_int64)};
+  if (test.spare_keys > 0) {
+    request.true_key_count =
+        true_count.Hold(arrays, {key_count - test.spare_keys}, false).AsInt32();
+  }
+  device.run(request, test.base, memory);
+  return places.Read();
 }
 
 }  // namespace tf_unique::test

@@ -8,9 +8,10 @@
 #include <mutex>
 #include <vector>
 
-#include "kernels/core/bounded_call.h"
+#include "kernels/core/any_request.h"
 #include "kernels/core/memory.h"
 #include "tests/native/cases.h"
+#include "tests/native/member_cases.h"
 #include "tests/native/reference.h"
 
 namespace tf_unique::test {
@@ -20,9 +21,7 @@ struct Device {
   bool is_gpu;     // Whether it runs the GPU's code, on whatever hardware.
   Memory& memory;  // The host can reach it too.
   // Returns when the outputs are written.
-  void (*run)(const Request& request, const Case& test, Memory& scratch);
-  void (*run_bounded)(const BoundedCall& call, const Case& test,
-                      Memory& scratch);
+  void (*run)(const AnyRequest& request, const Case& test, Memory& scratch);
   // If set, a last check after all the tests.
   void (*finish)() = nullptr;
 
@@ -35,8 +34,7 @@ struct Device {
 std::vector<Device> Devices();
 
 // Throws unless a GPU call kept to its number of waits for the device.
-void RequireFewWaits(const Request& request, int64_t waits);
-void RequireFewWaits(const BoundedCall& call, int64_t waits);
+void RequireFewWaits(const AnyRequest& request, int64_t waits);
 
 // Hands out dirty memory, keeps count of it, and fails on request.
 class WatchedMemory : public Memory {
@@ -62,6 +60,11 @@ class WatchedMemory : public Memory {
 
 // Scratch memory and the results come from `memory`.
 Answer RunCase(const Device& device, const Case& test, Memory& memory);
+MemberAnswer RunCase(const Device& device, const MemberCase& test,
+                     Memory& memory);
+
+std::vector<int64_t> RunCase(const Device& device, const LookupCase& test,
+                             Memory& memory);
 
 }  // namespace tf_unique::test
 

@@ -2,26 +2,70 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <stdexcept>
 
 #include "tests/native/device.h"
+
+namespace tf_unique::test {
+namespace {
+
+// `find_fault(device, memory)` names what is wrong, or returns null.
+template <typename FindFault>
+void CheckEachDevice(const Case& test, const std::string& description,
+                     const FindFault& find_fault) {
+  for (const Device& device : Devices()) {
+    if (!device.Takes(test)) continue;
+    WatchedMemory memory(device.memory);
+    const char* wrong = find_fault(device, memory);
+    if (memory.held_bytes() != 0) wrong = "the memory held";
+    if (wrong != nullptr) {
+      std::cerr << device.name << ": " << wrong << " is wrong for "
+                << description << "\n";
+      std::abort();
+    }
+  }
+}
+
+void FuzzUnique(Choices& choices, int64_t max_keys) {
+  const Case test = MakeCase(choices, max_keys, /*shrink=*/true);
+  const Answer expected = ExpectedAnswer(test);
+  CheckEachDevice(test, test.Describe(), [&](auto& device, auto& memory) {
+    return FirstDifference(RunCase(device, test, memory), expected);
+  });
+}
+
+void FuzzMembers(Choices& choices, int64_t max_keys) {
+  const bool spoils = choices.OneIn(4);
+  MemberCase test = MakeMemberCase(choices, max_keys, /*shrink=*/true);
+  if (spoils) Spoil(choices, test);
+  CheckEachDevice(test.base, test.Describe(),
+                  [&](auto& device, auto& memory) -> const char* {
+                    try {
+                      const MemberAnswer answer = RunCase(device, test, memory);
+                      return spoils || IsRight(test, answer) ? nullptr
+                                                             : "the result";
+                    } catch (const std::invalid_argument&) {
+                      return spoils ? nullptr : "the refusal";
+                    }
+                  });
+}
+
+void FuzzLookup(Choices& choices, int64_t max_keys) {
+  const LookupCase test = MakeLookupCase(choices, max_keys, /*shrink=*/true);
+  CheckEachDevice(test.base, "a lookup", [&](auto& device, auto& memory) {
+    return RunCase(device, test, memory) == test.ExpectedPlaces() ? nullptr
+                                                                  : "a place";
+  });
+}
+
+}  // namespace
+}  // namespace tf_unique::test
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace tf_unique::test;
   Choices choices(size, {reinterpret_cast<const char*>(data), size});
   const int64_t max_keys = choices.OneOf({40, 40, 150, 600});
-  const Case test = MakeCase(choices, max_keys, /*shrink=*/true);
-  const Answer expected = ExpectedAnswer(test);
-  for (const Device& device : Devices()) {
-    if (!device.Takes(test)) continue;
-    WatchedMemory memory(device.memory);
-    const char* wrong =
-        FirstDifference(RunCase(device, test, memory), expected);
-    if (memory.held_bytes() != 0) wrong = "the memory held";
-    if (wrong != nullptr) {
-      std::cerr << device.name << ": " << wrong << " is wrong for "
-                << test.Describe() << "\n";
-      std::abort();
-    }
-  }
+  choices.OneOf({FuzzUnique, FuzzUnique, FuzzUnique, FuzzUnique, FuzzUnique,
+                 FuzzMembers, FuzzMembers, FuzzLookup})(choices, max_keys);
   return 0;
 }

@@ -24,19 +24,17 @@ std::unique_ptr<cpu::Pool> NewPool() {
   return std::make_unique<cpu::Pool>([](auto work) { threads.Schedule(work); });
 }
 
-template <typename Call>
-void RunOnCpu(const Call& call, const Case& test, Memory& scratch) {
-  cpu::Unique(call, {scratch, test.cpu_tuning, NewPool().get(), test.threads});
+void RunOnCpu(const AnyRequest& call, const Case& test, Memory& scratch) {
+  cpu::Run(call, {scratch, test.cpu_tuning, NewPool().get(), test.threads});
 }
 
-template <typename Call>
-void RunGpuPipeline(const Call& call, const Case& test, Memory& scratch) {
+void RunGpuPipeline(const AnyRequest& call, const Case& test, Memory& scratch) {
   const auto pool = NewPool();
   const HostBackend backend{
       scratch,
       test.gpu_tuning,
       {scratch, test.cpu_tuning, pool.get(), test.threads}};
-  gpu::Run(backend, call);
+  gpu::RunOn(backend, call);
   RequireFewWaits(call, backend.waits);
 }
 
@@ -44,9 +42,8 @@ void RunGpuPipeline(const Call& call, const Case& test, Memory& scratch) {
 
 std::vector<Device> Devices() {
   static HostMemory memory;
-  return {
-      {"cpu", /*is_gpu=*/false, memory, RunOnCpu, RunOnCpu},
-      {"gpu on host", /*is_gpu=*/true, memory, RunGpuPipeline, RunGpuPipeline}};
+  return {{"cpu", /*is_gpu=*/false, memory, RunOnCpu},
+          {"gpu on host", /*is_gpu=*/true, memory, RunGpuPipeline}};
 }
 
 }  // namespace tf_unique::test

@@ -31,16 +31,6 @@ long double DecodeHalf(int bits) {
   return bits >> 15 ? -magnitude : magnitude;
 }
 
-long double DecodeNumber(Kind kind, const Part& part) {
-  if (kind == Kind::kUnsigned) return As<uint64_t>(part);
-  if (kind == Kind::kSigned) {
-    return As<int64_t>(part + Part(8, part.back() & 0x80 ? '\xFF' : '\0'));
-  }
-  if (kind == Kind::kBFloat) return As<float>(Part(2, '\0') + part);
-  if (part.size() == 2) return DecodeHalf(As<uint16_t>(part));
-  return part.size() == 4 ? As<float>(part) : As<double>(part);
-}
-
 DecodedKey Decode(Kind kind, const std::vector<Part>& parts) {
   DecodedKey key;
   for (const Part& part : parts) {
@@ -111,6 +101,17 @@ std::vector<Part> Gather(const Case& test, const Answer& answer) {
 }
 
 }  // namespace
+
+long double DecodeNumber(Kind kind, const Part& part) {
+  if (kind == Kind::kBool) return part[0] != 0;
+  if (kind == Kind::kUnsigned) return As<uint64_t>(part);
+  if (kind == Kind::kSigned) {
+    return As<int64_t>(part + Part(8, part.back() & 0x80 ? '\xFF' : '\0'));
+  }
+  if (kind == Kind::kBFloat) return As<float>(Part(2, '\0') + part);
+  if (part.size() == 2) return DecodeHalf(As<uint16_t>(part));
+  return part.size() == 4 ? As<float>(part) : As<double>(part);
+}
 
 Answer ExpectedAnswer(const Case& test) {
   const std::vector<DecodedKey> keys = DecodeKeys(test);

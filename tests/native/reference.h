@@ -25,6 +25,8 @@ Answer ExpectedAnswer(const Case& test);
 // The name of the first output that differs, or null.
 const char* FirstDifference(const Answer& a, const Answer& b);
 
+long double DecodeNumber(Kind kind, const Part& part);
+
 // Sorts keys of the type of `keys`, each given as its parts.
 void SortAscending(const Keys& keys, std::vector<std::vector<Part>>& list);
 

@@ -31,14 +31,33 @@ void RequireAnswer(const Device& device, const Case& test,
 }
 
 // A bit for each path that the device under test has taken on small inputs.
-std::atomic<uint32_t> paths_taken;
+std::atomic<uint64_t> paths_taken;
+
+void RequireAnswer(const Device& device, const MemberCase& test) {
+  WatchedMemory memory(device.memory);
+  Require(IsRight(test, RunCase(device, test, memory)),
+          "wrong for " + test.Describe());
+  Require(memory.held_bytes() == 0, "memory leaks for " + test.Describe());
+}
+
+void WatchPaths(const Device& device, Case& test) {
+  test.cpu_tuning.paths.taken = device.is_gpu ? nullptr : &paths_taken;
+  test.gpu_tuning.paths.taken = &paths_taken;
+}
+
+void CheckRandomMembers(const Device& device, int seed, int64_t max_keys,
+                        bool shrink) {
+  Choices choices(seed);
+  MemberCase test = MakeMemberCase(choices, max_keys, shrink);
+  WatchPaths(device, test.base);
+  if (device.Takes(test.base)) RequireAnswer(device, test);
+}
 
 void CheckRandomCase(const Device& device, int seed, int64_t max_keys,
                      bool shrink) {
   Choices choices(seed);
   Case test = MakeCase(choices, max_keys, shrink);
-  test.cpu_tuning.paths.taken = device.is_gpu ? nullptr : &paths_taken;
-  test.gpu_tuning.paths.taken = &paths_taken;
+  WatchPaths(device, test);
   if (device.Takes(test)) RequireAnswer(device, test, ExpectedAnswer(test));
 }
 
@@ -65,16 +84,70 @@ void MatchesOnSmallCases(const Device& device, int seed) {
   CheckRandomCase(device, seed, seed % 10 == 0 ? 2000 : 300, /*shrink=*/true);
 }
 
+void MatchesOnSmallReductions(const Device& device, int seed) {
+  CheckRandomMembers(device, seed, seed % 10 == 0 ? 2000 : 300,
+                     /*shrink=*/true);
+}
+
+void MatchesOnLookups(const Device& device, int seed) {
+  Choices choices(seed);
+  const bool is_large = seed % 100 == 99;
+  LookupCase test =
+      MakeLookupCase(choices, is_large ? 100'000 : 600, !is_large);
+  WatchPaths(device, test.base);
+  WatchedMemory memory(device.memory);
+  Require(RunCase(device, test, memory) == test.ExpectedPlaces(),
+          "wrong places");
+  Require(memory.held_bytes() == 0, "memory leaks after a lookup");
+}
+
+void ReducesAlikeOnAnyThreads(const Device& device, int seed) {
+  Choices choices(seed);
+  MemberCase test = MakeMemberCase(choices, 2000, /*shrink=*/true);
+  if (!device.Takes(test.base)) return;
+  const MemberAnswer first = RunCase(device, test, device.memory);
+  test.base.threads = test.base.threads == 1 ? 3 : 1;
+  Require(RunCase(device, test, device.memory).reduced == first.reduced,
+          "the bits differ for " + test.Describe());
+}
+
+// A wrong id is refused if ids are checked. A wrong count does no harm.
+void SurvivesWrongIdsAndCounts(const Device& device, int seed) {
+  Choices choices(seed);
+  MemberCase test = MakeMemberCase(choices, 200, /*shrink=*/true);
+  if (!device.Takes(test.base)) return;
+  Spoil(choices, test);
+  const auto is_wrong = [&](int64_t id) {
+    return static_cast<uint64_t>(test.base.indices_are_int64
+                                     ? id
+                                     : int32_t(id)) >= test.count.size();
+  };
+  WatchedMemory memory(device.memory);
+  std::string error;
+  try {
+    RunCase(device, test, memory);
+  } catch (const std::invalid_argument& refusal) {
+    error = refusal.what();
+  }
+  Require((error.rfind("idx must", 0) == 0) ==
+              (test.checks_idx &&
+               std::any_of(test.idx.begin(), test.idx.end(), is_wrong)),
+          "the error is '" + error + "' for " + test.Describe());
+  Require(memory.held_bytes() == 0, "memory leaks after a refusal");
+}
+
 // Draws cases until each path has run, and matched.
 void MatchesOnEveryPath(const Device& device, int seed) {
   constexpr int kMaxCases = 10'000;
-  const uint32_t all =
+  const uint64_t all =
       device.is_gpu ? PathLog<gpu::Path>::kAll : PathLog<cpu::Path>::kAll;
   paths_taken = 0;
   for (int i = 0; i < kMaxCases && paths_taken != all; ++i) {
     MatchesOnSmallCases(device, seed + i);
+    MatchesOnSmallReductions(device, seed + i);
+    MatchesOnLookups(device, seed + i);
   }
-  const int missed = __builtin_ffs(all & ~paths_taken) - 1;
+  const int missed = __builtin_ffsll(all & ~paths_taken) - 1;
   Require(missed < 0,
           "no case took Path " + std::to_string(missed) + " of tuning.h");
 }
@@ -117,6 +190,8 @@ void RefusesWrongRowSplits(const Device& device, int seed) {
 
 void MatchesWithRealThresholds(const Device& device, int seed) {
   CheckRandomCase(device, seed, 200'000, /*shrink=*/false);
+  if (seed % 2 == 0)
+    CheckRandomMembers(device, seed, 200'000, /*shrink=*/false);
 }
 
 void MatchesInConcurrentCalls(const Device& device, int seed) {
@@ -128,10 +203,8 @@ void MatchesInConcurrentCalls(const Device& device, int seed) {
   for (auto& call : calls) call.get();
 }
 
-void SurvivesEachFailedAllocation(const Device& device, int seed) {
-  Choices choices(seed);
-  const Case test = MakeCase(choices, 200, /*shrink=*/true);
-  if (!device.Takes(test)) return;
+template <typename AnyCase>
+void FailEachAllocation(const Device& device, const AnyCase& test) {
   for (int64_t failing = 0;; ++failing) {
     WatchedMemory memory(device.memory, failing);
     bool threw = false;
@@ -144,7 +217,36 @@ void SurvivesEachFailedAllocation(const Device& device, int seed) {
     Require(memory.held_bytes() == 0, "memory leaks after a failure");
     if (!threw) break;
   }
-  RequireAnswer(device, test, ExpectedAnswer(test));
+}
+
+void SurvivesEachFailedAllocation(const Device& device, int seed) {
+  Choices choices(seed);
+  const Case test = MakeCase(choices, 200, /*shrink=*/true);
+  const MemberCase members = MakeMemberCase(choices, 200, /*shrink=*/true);
+  if (device.Takes(test)) {
+    FailEachAllocation(device, test);
+    RequireAnswer(device, test, ExpectedAnswer(test));
+  }
+  FailEachAllocation(device, MakeLookupCase(choices, 200, /*shrink=*/true));
+  if (device.Takes(members.base)) {
+    FailEachAllocation(device, members);
+    RequireAnswer(device, members);
+  }
+}
+
+void KeepsScratchOfReductionsSmall(const Device& device, int seed) {
+  constexpr size_t kFixedBytes = 1 << 16;
+  Choices choices(seed);
+  const MemberCase test = MakeMemberCase(choices, 50'000, /*shrink=*/false);
+  if (!device.Takes(test.base)) return;
+  const Keys& data = test.base.keys;
+  const size_t row_bytes = test.reduction ? data.inner * data.part_bytes : 8;
+  WatchedMemory memory(device.memory);
+  RunCase(device, test, memory);
+  Require(
+      memory.peak_bytes() <=
+          kFixedBytes + 32 * data.count + 2 * test.count.size() * row_bytes,
+      std::to_string(memory.peak_bytes()) + " bytes for " + test.Describe());
 }
 
 void KeepsScratchWithin32BytesAKey(const Device& device, int seed) {
@@ -198,6 +300,12 @@ struct Test {
 constexpr Test kTests[] = {
     {"gives a known answer", GivesAKnownAnswer, 1},
     {"matches on small cases", MatchesOnSmallCases, 10'000},
+    {"matches on small reductions", MatchesOnSmallReductions, 4000},
+    {"matches on lookups", MatchesOnLookups, 1000},
+    {"reduces alike on any threads", ReducesAlikeOnAnyThreads, 500},
+    {"survives wrong ids and counts", SurvivesWrongIdsAndCounts, 1000},
+    {"keeps the scratch of reductions small", KeepsScratchOfReductionsSmall,
+     40},
     {"matches on every path", MatchesOnEveryPath, 1},
     {"matches on many tiles", MatchesOnManyTiles, 1},
     {"refuses wrong row splits", RefusesWrongRowSplits, 500},

@@ -18,12 +18,11 @@ class ManagedMemory : public Memory {
   void Free(void* data, size_t) override { stand_in::FreeOnDevice(data); }
 };
 
-template <typename Call>
-void Run(const Call& call, const Case& test, Memory& scratch) {
+void Run(const AnyRequest& call, const Case& test, Memory& scratch) {
   const std::lock_guard lock(
       stand_in::DeviceLock());  // To count this call alone.
   stand_in::stand_in_counts = {};
-  gpu::Unique(call, {scratch, test.gpu_tuning, nullptr});
+  gpu::Run(call, {scratch, test.gpu_tuning, nullptr});
   RequireFewWaits(call, stand_in::stand_in_counts.waits);
 }
 
@@ -47,8 +46,7 @@ void RequireEveryKernelRan() {
 
 std::vector<Device> Devices() {
   static ManagedMemory memory;
-  return {
-      {"stand-in", /*is_gpu=*/true, memory, Run, Run, RequireEveryKernelRan}};
+  return {{"stand-in", /*is_gpu=*/true, memory, Run, RequireEveryKernelRan}};
 }
 
 }  // namespace tf_unique::test

@@ -11,6 +11,9 @@ class EveryOp(tf.Module):
     def __init__(self):
         # Not a decorator, so that each instance is traced afresh.
         self.run = tf.function(every_op, input_signature=[tf.TensorSpec([None, None])])
+        self.jobs = tf.function(
+            every_job, input_signature=[tf.TensorSpec([None, None])]
+        )
 
 
 def every_op(x):
@@ -25,6 +28,22 @@ def every_op(x):
         "runs": tf_unique.unique_consecutive(x).count,
         "rows": (rows.y.values, rows.y.row_splits, rows.idx),
         "ragged": ragged.count.values,
+    }
+
+
+def every_job(x):
+    names = ("sum", "mean", "min", "max", "first", "last")
+    weights = tf.cumsum(tf.ones_like(x), axis=1)
+    groups = tf_unique.unique_groups(x, out_idx=tf.int64).positions
+    pairs = tf_unique.unique_per_row(
+        tf.reshape(x, [2, -1, 2]), axis=1, size=3, fill_value=9
+    )
+    return {
+        "reduced": tf_unique.unique_reduce(x, (weights,) * 6, names, size=4).reduced,
+        "groups": (groups.values, groups.row_splits),
+        "places": tf_unique.index_of(x, [2.0, 3.0]),
+        "id places": tf_unique.index_of(tf.cast(x, tf.int32), [2, 3]),
+        "pairs": pairs.y,
     }
 
 

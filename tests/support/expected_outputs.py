@@ -3,7 +3,7 @@
 import tensorflow as tf
 
 INPUT = [[3.0, 1.0, 3.0, 2.0], [2.0, 2.0, 2.0, 1.0]]
-OUTPUTS = {
+RUN = {
     "strings": [b"3", b"1", b"2"],
     "columns": (
         [[3, 1, 2, -1], [2, 2, 1, -1]],
@@ -16,8 +16,24 @@ OUTPUTS = {
     "rows": ([1, 2, 3, 1, 2], [0, 3, 5], [[2, 0, 2, 1], [1, 1, 1, 0]]),
     "ragged": [2, 1, 1, 3],
 }
+JOBS = {
+    "reduced": (
+        [4, 6, 10, 0],
+        [2, 3, 2.5, 0],
+        [1, 2, 1, 0],
+        [3, 4, 4, 0],
+        [1, 2, 4, 0],
+        [3, 4, 3, 0],
+    ),
+    "groups": ([0, 2, 1, 7, 3, 4, 5, 6], [0, 2, 4, 8]),
+    "places": [[1, -1, 1, 0], [0, 0, 0, -1]],
+    "id places": [[1, -1, 1, 0], [0, 0, 0, -1]],
+    "pairs": [[[3, 1], [3, 2], [9, 9]], [[2, 2], [2, 1], [9, 9]]],
+}
 
 
-def check(model):
-    outputs = model.run(tf.constant(INPUT))
-    assert tf.nest.map_structure(lambda t: t.numpy().tolist(), outputs) == OUTPUTS
+def check(model, op_format=2):
+    functions = {"run": RUN, "jobs": JOBS} if op_format >= 2 else {"run": RUN}
+    for name, expected in functions.items():
+        outputs = getattr(model, name)(tf.constant(INPUT))
+        assert tf.nest.map_structure(lambda t: t.numpy().tolist(), outputs) == expected

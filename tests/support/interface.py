@@ -12,6 +12,7 @@ import tf_unique
 def describe_ops():
     graph = tf.Graph()
     names = ["Unique", "UniqueV2", "UniqueConsecutive", "UniquePerRow"]
+    names += ["Reduce", "Positions", "IndexOf", "PlainUnique"]
     definitions = [graph.op_def_for_type(f"TfUnique>{name}") for name in names]
     return {op.name: json_format.MessageToDict(op) for op in definitions}
 

@@ -74,6 +74,41 @@ def unique_per_row(values, splits, **options):
     return y, idx, count, np.array(list(y_splits), splits.dtype)
 
 
+def reduce(data, idx, groups, reduction):
+    """Float sums are as exact as long doubles allow. All else has the dtype of data."""
+    rows = data.reshape(idx.size, *data.shape[idx.ndim :])
+    is_rounded = reduction in ("sum", "mean") and data.dtype.kind not in "iu"
+    if is_rounded:
+        rows = rows.astype(complex).astype(np.clongdouble)
+    reduced = np.full(
+        (groups, *rows.shape[1:]), b"" if data.dtype == object else 0, rows.dtype
+    )
+    for group in set(idx.ravel().tolist()) & set(range(groups)):
+        members = rows[idx.ravel() == group]
+        if reduction in ("first", "last"):
+            result = members[:1] if reduction == "first" else members[-1:]
+        elif reduction in ("min", "max"):
+            result = _extremes(members, min if reduction == "min" else max)
+        else:
+            result = members.sum(0, members.dtype, keepdims=True)
+        if reduction == "mean":
+            result.real /= len(members)
+            result.imag /= len(members)
+        reduced[group : group + 1] = result
+    return reduced
+
+
+def _extremes(members, choose):
+    """-0.0 is below 0.0, and any NaN gives the plain one."""
+    result = members[:1].copy()
+    for column in np.ndindex(members.shape[1:]):
+        numbers = members[(slice(None), *column)].tolist()
+        best = choose(numbers, key=lambda number: (number, math.copysign(1, number)))
+        value = math.nan if any(map(math.isnan, numbers)) else best
+        result[(0, *column)] = value
+    return result
+
+
 def assert_same_bits(actual, expected):
     """Compares two arrays, or two tuples of them."""
     if isinstance(expected, tuple):

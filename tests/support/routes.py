@@ -6,6 +6,9 @@ import tf_unique
 
 
 def as_input(x):
+    """A tuple holds several inputs."""
+    if isinstance(x, tuple):
+        return tuple(map(as_input, x))
     return x if isinstance(x, tf.RaggedTensor) else tf.convert_to_tensor(x)
 
 
@@ -20,10 +23,13 @@ def graph(function, x, **options):
 def shapeless(function, x, **options):
     """The rank and the axis are known only at run time."""
     x = as_input(x)
-    spec = (
-        tf.type_spec_from_value(x)
-        if isinstance(x, tf.RaggedTensor)
-        else tf.TensorSpec(None, x.dtype)
+    spec = tf.nest.map_structure(
+        lambda x: (
+            tf.type_spec_from_value(x)
+            if isinstance(x, tf.RaggedTensor)
+            else tf.TensorSpec(None, x.dtype)
+        ),
+        x,
     )
     axis = options.pop("axis", None)
     if axis is None:
@@ -59,7 +65,11 @@ def xla(function, x, **options):
 
 def xla_without_dimensions(function, x, **options):
     x = as_input(x)
-    signature = [tf.TensorSpec([None] * x.shape.rank, x.dtype)]
+    signature = [
+        tf.nest.map_structure(
+            lambda x: tf.TensorSpec([None] * x.shape.rank, x.dtype), x
+        )
+    ]
     return tf.function(lambda x: function(x, **options), signature, jit_compile=True)(x)
 
 

@@ -6,6 +6,9 @@ that may not fit int32 is an `np.int64`, because TensorFlow's NumPy promotion wo
 overflow on a Python int.
 """
 
+from tf_unique._lowering.checks import checked_rows
 from tf_unique._lowering.groups import run
+from tf_unique._lowering.members import positions, reduce
+from tf_unique._lowering.values import take_rows
 
-__all__ = ["run"]
+__all__ = ["checked_rows", "positions", "reduce", "run", "take_rows"]

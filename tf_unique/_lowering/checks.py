@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import tensorflow as tf
@@ -18,19 +20,16 @@ def static_shapes(call: Call) -> list[tf.TensorShape | None]:
     The op is added to a throwaway graph, so its shape function does the work.
     """
     axis = tf.get_static_value(call.axis) if tf.is_tensor(call.axis) else None
-    try:
-        with tf.Graph().as_default():
-            stand_in = call._replace(
-                x=_placeholder(call.x),
-                axis=_placeholder(call.axis) if axis is None else tf.constant(axis),
-                row_splits=_placeholder(call.row_splits),
-                options=call.options._replace(
-                    fill_value=_placeholder(call.options.fill_value)
-                ),
-            )
-            y, idx, indices, count, y_splits = _ops.run(stand_in)
-    except ValueError as error:
-        raise _arguments.shape_error(str(error)) from None
+    with _throwaway_graph():
+        stand_in = call._replace(
+            x=_placeholder(call.x),
+            axis=_placeholder(call.axis) if axis is None else tf.constant(axis),
+            row_splits=_placeholder(call.row_splits),
+            options=call.options._replace(
+                fill_value=_placeholder(call.options.fill_value)
+            ),
+        )
+        y, idx, indices, count, y_splits = _ops.run(stand_in)
     return [
         y.shape,
         idx.shape if call.wants.idx else None,
@@ -49,18 +48,64 @@ def checked_at_run_time(call: Call) -> tf.Tensor:
         checks.append(
             _check(tf.equal(rank, 1), "x must be 1-D, but has rank", rank, advice)
         )
-    if call.layout is Layout.SLICES and (
+    if call.axis is not None and (
         x.shape.rank is None or tf.get_static_value(call.axis) is None
     ):
         checks.append(_check_axis(tf.cast(call.axis, tf.int64), x))
     if call.scope is Scope.ROWS:
-        checks += _check_rows(x, call.row_splits)
+        checks += _check_rows(x, call.row_splits, call.layout is Layout.SLICES)
     fill_value = call.options.fill_value
     if fill_value is not None and fill_value.shape.rank is None:
         rank = tf.rank(fill_value)
         checks.append(
             _check(tf.equal(rank, 0), "fill_value must be a scalar, but has rank", rank)
         )
+    return _after(checks, x)
+
+
+def reduced_shape(
+    data: tf.Tensor, idx: tf.Tensor, count: tf.Tensor, reduction: str
+) -> tf.TensorShape:
+    """As `static_shapes`, for a reduction."""
+    with _throwaway_graph():
+        inputs = map(_placeholder, [data, idx, count])
+        return _ops.reduce(*inputs, reduction=reduction).shape
+
+
+def checked_data(data: tf.Tensor, idx: tf.Tensor) -> tf.Tensor:
+    """Returns `data`, after a check of its leading dimensions."""
+    if idx.shape.is_fully_defined() and data.shape.is_fully_defined():
+        return data
+    wanted, shape = tf.shape(idx), tf.shape(data)
+    # The padding makes a `data` of too low a rank differ.
+    leading = tf.concat([shape, -1 - wanted], 0)[: tf.size(wanted)]
+    takes = "data must have the leading dimensions of idx,"
+    agree = tf.reduce_all(tf.equal(leading, wanted))
+    return _after([_check(agree, takes, wanted, "but has the shape", shape)], data)
+
+
+def checked_rows(
+    values: tf.Tensor, splits: tf.Tensor, wanted: tf.Tensor, takes: str
+) -> tf.Tensor:
+    """Returns `values`, after a check that their row splits are the `wanted` ones."""
+    splits, wanted = tf.cast(splits, tf.int64), tf.cast(wanted, tf.int64)
+    # Joined in both orders, they have one length even if they differ in theirs.
+    same = tf.equal(tf.concat([splits, wanted], 0), tf.concat([wanted, splits], 0))
+    agree = tf.reduce_all(same) & tf.equal(tf.size(splits), tf.size(wanted))
+    message = (f"{takes}, with the row splits", wanted, "but has", splits)
+    return _after([_check(agree, *message)], values)
+
+
+@contextlib.contextmanager
+def _throwaway_graph() -> Iterator[None]:
+    try:
+        with tf.Graph().as_default():
+            yield
+    except ValueError as error:
+        raise _arguments.shape_error(str(error)) from None
+
+
+def _after(checks: list[tf.Tensor], x: tf.Tensor) -> tf.Tensor:
     if not checks:
         return x
     # No converter can tell that this is x, and so drop the checks.
@@ -99,11 +144,16 @@ def _check_axis(axis: tf.Tensor, x: tf.Tensor) -> tf.Tensor:
     )
 
 
-def _check_rows(x: tf.Tensor, splits: tf.Tensor | None) -> list[tf.Tensor]:
+def _check_rows(
+    x: tf.Tensor, splits: tf.Tensor | None, has_slices: bool
+) -> list[tf.Tensor]:
     rank = tf.rank(x) + int(splits is not None)
-    checks = [_check(tf.equal(rank, 2), "x must be 2-D, but has rank", rank)]
+    if has_slices:
+        checks = [_check(rank >= 2, "x must have rank 2 or more, but has rank", rank)]
+    else:
+        checks = [_check(tf.equal(rank, 2), "x must be 2-D, but has rank", rank)]
     if splits is not None:
-        values = tf.size(x, splits.dtype)
+        values = tf.reduce_prod(tf.shape(x, splits.dtype)[:1])
         is_valid = tf.equal(splits[0], 0) & tf.equal(splits[-1], values)
         is_valid &= tf.reduce_all(splits[:-1] <= splits[1:])
         takes = "row_splits must rise from 0 to the number of values,"

@@ -13,7 +13,7 @@ from tf_unique._arguments import INEXACT_DTYPES
 from tf_unique._lowering import numbering
 
 # The integers that hold the bits of a float's part, and those of its infinity.
-_FLOAT_FORMATS = {
+FLOAT_FORMATS = {
     tf.float16: (tf.int16, 0x7C00),
     tf.bfloat16: (tf.int16, 0x7F80),
     tf.float32: (tf.int32, 0x7F800000),
@@ -32,7 +32,7 @@ def encode(keys: tf.Tensor, equal_nan: bool) -> tf.Tensor:
     if keys.dtype == tf.uint64:
         return tf.bitwise.bitwise_xor(tf.bitcast(keys, tf.int64), _int64(tf.int64.min))
     if keys.dtype not in INEXACT_DTYPES:
-        return tf.cast(keys, tf.int64)
+        return widen(keys)
 
     codes, nan_code = _encode_floats(keys)
     if equal_nan:
@@ -46,9 +46,18 @@ def encode(keys: tf.Tensor, equal_nan: bool) -> tf.Tensor:
     return tf.concat([codes, last[:, None]], 1)
 
 
+def widen(integers: tf.Tensor) -> tf.Tensor:
+    """Returns int64. A cast alone would keep the byte of a bool that is not 0 or 1."""
+    if integers.dtype == tf.bool:
+        # XLA may read the byte as signed, and TFLite has no tf.abs for int64.
+        byte = tf.cast(integers, tf.int64)
+        return tf.minimum(byte * byte, _int64(1))
+    return tf.cast(integers, tf.int64)
+
+
 def _encode_floats(keys: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """Returns the codes, and the one that all NaNs have."""
-    bits_dtype, infinity = _FLOAT_FORMATS[keys.dtype.real_dtype]
+    bits_dtype, infinity = FLOAT_FORMATS[keys.dtype.real_dtype]
     bits = tf.cast(tf.bitcast(keys, bits_dtype), tf.int64)
     # Arithmetic, as TFLite has no builtin for the bitwise ops.
     is_negative = bits < _int64(0)

@@ -8,7 +8,7 @@ from tf_unique._arguments import INEXACT_DTYPES
 from tf_unique._call import Call, Layout, Scope
 from tf_unique._lowering import checks, codes, numbering, values
 from tf_unique._results import Outputs
-from tf_unique._slices import Slicing
+from tf_unique._slices import Slicing, gather_densely, merge_dimensions
 from tf_unique._tracing import is_in_xla
 
 # Stock Unique follows our rules for these on every route.
@@ -24,23 +24,24 @@ def run(call: Call) -> Outputs:
         )
     shapes = checks.static_shapes(call)
     call = call._replace(x=checks.checked_at_run_time(call))
+    outputs = (_group_by_row if call.scope is Scope.ROWS else _group_anywhere)(call)
+    for tensor, shape in zip(outputs, shapes):
+        if tensor is not None and shape is not None:
+            tensor.set_shape(shape)
+    return outputs
+
+
+def _group_anywhere(call: Call) -> Outputs:
     has_slices = call.layout is Layout.SLICES and call.x.shape.rank != 1
     slicing = Slicing(call.x, call.axis, tf.int32) if has_slices else None
     keys = values.as_keys(call.x, slicing)
     if _is_plain(call, keys):
         outputs = _group_plainly(call, keys)
     else:
-        if call.scope is Scope.ROWS:
-            outputs = _group_by_row(call, keys)
-        else:
-            outputs = _group(call, keys)
-        y = values.take(call, slicing, outputs.y)
-        outputs = outputs._replace(y=y)
+        outputs = _group(call, keys)
+        outputs = outputs._replace(y=values.take(call, slicing, outputs.y))
     if call.layout is Layout.ELEMENTS and call.x.shape.rank != 1:
         outputs = outputs._replace(idx=tf.reshape(outputs.idx, tf.shape(call.x)))
-    for tensor, shape in zip(outputs, shapes):
-        if tensor is not None and shape is not None:
-            tensor.set_shape(shape)
     return outputs
 
 
@@ -66,7 +67,7 @@ def _group(call: Call, keys: tf.Tensor) -> Outputs:
 
 def _group_plainly(call: Call, keys: tf.Tensor) -> Outputs:
     """Needs no first positions, and so also converts to ONNX."""
-    wide = keys if keys.dtype in _PLAIN_DTYPES else tf.cast(keys, tf.int64)
+    wide = keys if keys.dtype in _PLAIN_DTYPES else codes.widen(keys)
     y, idx = numbering.stock_unique(wide)
     groups = _count_groups(idx)
     if keys.shape[0] is None:
@@ -78,14 +79,17 @@ def _group_plainly(call: Call, keys: tf.Tensor) -> Outputs:
     return Outputs(y, tf.cast(idx, call.options.out_idx), None, count)
 
 
-def _group_by_row(call: Call, keys: tf.Tensor) -> Outputs:
-    """Groups the pairs of row and element, whose groups come row by row."""
-    splits = call.row_splits
+def _group_by_row(call: Call) -> Outputs:
+    """Groups the pairs of row and key, whose groups come row by row."""
+    x, splits = call.x, call.row_splits
+    shape = tf.shape(x, tf.int64)
+    idx_shape = shape[: 2 if splits is None else 1]
     if splits is None:
-        shape = tf.shape(call.x, tf.int64)
         splits = tf.range(shape[0] + 1) * shape[1]
+        x = merge_dimensions(x, 2)
+    keys = Slicing(x, 0).to_rows(x)
     rows = tf.ragged.row_splits_to_segment_ids(splits, out_type=tf.int64)
-    encoded = codes.encode(keys[:, None], call.options.equal_nan)
+    encoded = codes.encode(keys, call.options.equal_nan)
     pairs = tf.concat([rows[:, None], encoded], 1)
     idx = numbering.number_groups(pairs, call.options.sorted)
     outputs = _describe_groups(
@@ -94,7 +98,10 @@ def _group_by_row(call: Call, keys: tf.Tensor) -> Outputs:
     lengths = _count(tf.gather(rows, outputs.indices), tf.size(splits) - 1)
     y_splits = tf.pad(tf.cumsum(lengths), [[1, 0]])
     return outputs._replace(
-        idx=tf.cast(idx - tf.gather(y_splits, rows), call.options.out_idx),
+        y=gather_densely(x, outputs.indices),
+        idx=tf.reshape(
+            tf.cast(idx - tf.gather(y_splits, rows), call.options.out_idx), idx_shape
+        ),
         y_splits=tf.cast(y_splits, splits.dtype),
     )
 

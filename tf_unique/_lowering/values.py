@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import functools
+from collections.abc import Callable
+from typing import Any
 
 import tensorflow as tf
 
 from tf_unique._call import Call
-from tf_unique._slices import Slicing, with_axis_first
+from tf_unique._slices import Slicing, gather_densely, gather_or_fill, with_axis_first
 from tf_unique._tracing import is_in_xla
 
 
@@ -25,31 +26,43 @@ def take(call: Call, slicing: Slicing | None, positions: tf.Tensor) -> tf.Tensor
         fill = tf.zeros([], call.x.dtype)
 
     def copy(x: tf.Tensor, fill: tf.Tensor | None) -> tf.Tensor:
-        gather = functools.partial(_gather, fill=fill, positions=positions)
+        def gather(keys: tf.Tensor) -> tf.Tensor:
+            if fill is None:
+                return gather_densely(keys, positions)
+            return gather_or_fill(keys, positions, fill)
+
         if slicing is not None and is_in_xla():
             return with_axis_first(gather, x, call.axis)
         y = gather(as_keys(x, slicing))
         return y if slicing is None else slicing.from_rows(y)
 
-    y = copy(call.x, fill)
+    return _keeping_bits(copy, call.x, fill, positions)
+
+
+def _keeping_bits(
+    copy: Callable[[tf.Tensor, Any], tf.Tensor],
+    x: tf.Tensor,
+    fill: tf.Tensor | None,
+    positions: tf.Tensor,
+) -> tf.Tensor:
+    """Returns `copy(x, fill)`, which reads the `positions` of `x`."""
+    y = copy(x, fill)
     if y.dtype != tf.bfloat16:
         return y
     # XLA may move bfloat16 as float32, which rewrites the bits of a NaN. So
     # integers carry the values, and the floats only the gradient.
-    bits = copy(_bits(call.x), None if fill is None else _bits(fill))
+    bits = copy(_bits(x), None if fill is None else _bits(fill))
     # The compiler cannot see that this adds 0, so it cannot cancel the casts.
     bits += tf.cast(tf.reduce_any(positions < 0), tf.int16)
     return tf.grad_pass_through(lambda _: tf.bitcast(bits, y.dtype))(y)
 
 
+def take_rows(rows: tf.Tensor, positions: tf.Tensor, fill: tf.Tensor) -> tf.Tensor:
+    """Returns `gather_or_fill`, bit for bit."""
+    return _keeping_bits(
+        lambda rows, fill: gather_or_fill(rows, positions, fill), rows, fill, positions
+    )
+
+
 def _bits(x: tf.Tensor) -> tf.Tensor:
     return tf.bitcast(tf.stop_gradient(x), tf.int16)
-
-
-def _gather(keys: tf.Tensor, fill: tf.Tensor | None, positions: tf.Tensor) -> tf.Tensor:
-    if fill is not None:
-        shape = tf.concat([[1], tf.shape(keys)[1:]], 0)
-        keys = tf.concat([keys, tf.fill(shape, tf.stop_gradient(fill))], 0)
-    same = tf.reshape(keys, tf.shape(keys))  # It makes the gradient dense.
-    same.set_shape(keys.shape)
-    return tf.gather(same, positions)

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 import tensorflow as tf
 
 _WORD_BYTES = 8
+_PROTO_BYTES = 2**30  # A protocol buffer must stay under 2 GiB.
 
 
 def all_gather(
@@ -50,11 +51,24 @@ def _from_bytes(pieces: Iterator[tf.Tensor], dtype: tf.DType) -> tf.Tensor:
     """Takes as many pieces as `_to_bytes` made."""
     if dtype == tf.string:
         lengths = tf.cast(_from_bytes(pieces, tf.int32), tf.int64)
-        alphabet = tf.constant([bytes([byte]) for byte in range(256)])
-        letters = tf.gather(alphabet, tf.cast(next(pieces), tf.int32))
-        strings = tf.RaggedTensor.from_row_lengths(letters, lengths, validate=False)
-        return tf.strings.reduce_join(strings, axis=1)
+        starts = tf.cumsum(lengths, exclusive=True)
+        return tf.strings.substr(_as_one_string(next(pieces)), starts, lengths)
     if dtype == tf.bool:
         return tf.cast(next(pieces), tf.bool)
     shape = [-1] if dtype.size == 1 else [-1, dtype.size]
     return tf.bitcast(tf.reshape(next(pieces), shape), dtype)
+
+
+def _as_one_string(text: tf.Tensor) -> tf.Tensor:
+    """No op undoes `decode_raw`, but a serialized tensor ends with its bytes."""
+
+    def piece_at(start: tf.Tensor) -> tf.Tensor:
+        piece = text[start : start + _PROTO_BYTES]
+        return tf.strings.substr(
+            tf.io.serialize_tensor(piece), -tf.size(piece), tf.size(piece)
+        )
+
+    starts = tf.range(0, tf.size(text, tf.int64), _PROTO_BYTES)
+    return tf.strings.reduce_join(
+        tf.map_fn(piece_at, starts, fn_output_signature=tf.string)
+    )

@@ -12,9 +12,10 @@
 
 namespace tf_unique::cpu {
 
-// Copies each group's first key, bit for bit.
-void WriteY(const Context& context, const Keys& keys, const Groups& groups,
-            const void* fill, int64_t length, const Results& results);
+// Copies the keys at the `groups` positions in `first`, bit for bit.
+void WriteY(const Context& context, const Keys& keys, const int32_t* first,
+            int64_t groups, const void* fill, int64_t length,
+            const Results& results);
 
 void WriteCounts(const Context& context, const int32_t* idx, int64_t keys,
                  int64_t length, IndexArray counts);

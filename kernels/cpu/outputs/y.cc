@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/outputs/outputs.h"
 #include "kernels/cpu/runtime/key_pieces.h"
+#include "kernels/cpu/words/byte_hash.h"
 
 namespace tf_unique::cpu {
 namespace {
@@ -16,10 +17,25 @@ void CopyRuns(const Context& context, const Keys& keys, const int32_t* first,
               int64_t count, int64_t room, char* y, Size run_bytes,
               const Copy& copy) {
   ForEachKeyPiece(context, keys, count, 1, [=](int64_t begin, int64_t end) {
+    if (AreThin(keys)) {
+      const int64_t from_stride = keys.count * run_bytes,
+                    to_stride = room * run_bytes;
+      for (int64_t outer = 0; outer < keys.outer; outer += kThinRows) {
+        const int64_t stop = std::min(keys.outer, outer + kThinRows);
+        for (int64_t i = begin; i < end; ++i) {
+          const char* from = keys.Address(0) + first[i] * run_bytes;
+          for (int64_t row = outer; row < stop; ++row) {
+            copy(y + i * run_bytes + row * to_stride, from + row * from_stride);
+          }
+        }
+      }
+      return;
+    }
     for (int64_t outer = 0; outer < keys.outer; ++outer) {
       const char* __restrict from =
           keys.Address(outer * keys.count * keys.inner);
       char* __restrict to = y + outer * room * run_bytes;
+#pragma GCC unroll 4
       for (int64_t i = begin; i < end; ++i) {
         copy(to + i * run_bytes, from + first[i] * run_bytes);
       }
@@ -31,18 +47,32 @@ void CopyRuns(const Context& context, const Keys& keys, const int32_t* first,
 template <int64_t kBytes>
 using Fixed = std::integral_constant<int64_t, kBytes>;
 
+// A string's object has to arrive before its bytes can be fetched.
+void CopyStrings(const Context& context, const Keys& keys, const int32_t* first,
+                 int64_t count, int64_t room, char* y) {
+  ForEachKeyPiece(context, keys, count, 1, [&](int64_t begin, int64_t end) {
+    for (int64_t outer = 0; outer < keys.outer; ++outer) {
+      const auto offset = [&](int64_t i) {
+        return (outer * keys.count + first[std::min(i, end - 1)]) * keys.inner;
+      };
+      char* to = y + (outer * room + begin) * keys.inner * keys.part_bytes;
+      for (int64_t i = begin; i < end; ++i) {
+        __builtin_prefetch(keys.Address(offset(i + 2 * kLookAhead)));
+        Prefetch(keys.String(offset(i + kLookAhead)));
+        for (int64_t part = 0; part < keys.inner;
+             ++part, to += keys.part_bytes) {
+          keys.strings.assign(to, keys.String(offset(i) + part));
+        }
+      }
+    }
+  });
+}
+
 void CopyKeys(const Context& context, const Keys& keys, const int32_t* first,
               int64_t count, int64_t room, char* y) {
   const int64_t bytes = keys.inner * keys.part_bytes;
-  if (keys.kind == Kind::kString) {
-    return CopyRuns(context, keys, first, count, room, y, bytes,
-                    [&](char* to, const char* from) {
-                      for (int64_t b = 0; b < bytes; b += keys.part_bytes) {
-                        keys.strings.assign(to + b,
-                                            keys.strings.view(from + b));
-                      }
-                    });
-  }
+  if (keys.kind == Kind::kString)
+    return CopyStrings(context, keys, first, count, room, y);
   const auto copy = [&](auto size) {
     CopyRuns(
         context, keys, first, count, room, y, size,
@@ -52,6 +82,7 @@ void CopyKeys(const Context& context, const Keys& keys, const int32_t* first,
   if (bytes == 2) return copy(Fixed<2>());
   if (bytes == 4) return copy(Fixed<4>());
   if (bytes == 8) return copy(Fixed<8>());
+  if (bytes == 12) return copy(Fixed<12>());
   if (bytes == 16) return copy(Fixed<16>());
   copy(bytes);
 }
@@ -74,15 +105,16 @@ void Pad(const Keys& keys, const void* fill, char* begin, char* end) {
 
 }  // namespace
 
-void WriteY(const Context& context, const Keys& keys, const Groups& groups,
-            const void* fill, int64_t length, const Results& results) {
-  if (keys.parts_per_key() == 0 || length == 0) return;
+void WriteY(const Context& context, const Keys& keys, const int32_t* first,
+            int64_t groups, const void* fill, int64_t length,
+            const Results& results) {
+  if (results.y == nullptr || keys.parts_per_key() == 0 || length == 0) return;
   char* bytes = static_cast<char*>(results.y);
   const int64_t room = length + results.y_padding;
   const int64_t run_bytes = keys.inner * keys.part_bytes;
   AdviseHugePages(bytes, keys.outer * length * run_bytes);
-  const int64_t kept = std::min(groups.count, length);
-  CopyKeys(context, keys, groups.first.data(), kept, room, bytes);
+  const int64_t kept = std::min(groups, length);
+  CopyKeys(context, keys, first, kept, room, bytes);
   ForEachKeyPiece(context, keys, length - kept, 1,
                   [&](int64_t begin, int64_t end) {
                     for (int64_t outer = 0; outer < keys.outer; ++outer) {

@@ -2,6 +2,7 @@
 
 #include "kernels/cpu/paths/paths.h"
 #include "kernels/cpu/runtime/parallel.h"
+#include "kernels/cpu/runtime/read_ahead.h"
 
 namespace tf_unique::cpu {
 namespace {
@@ -18,7 +19,9 @@ Groups LookUpAlone(const Context& context, const Words& words, uint32_t* slots,
       0, words.count(), [&](int64_t start, const uint64_t* block, int count) {
         Vectorized(context.tuning, [&, block, count, slots, base = words.base(),
                                     found = idx ? idx + start : unwanted] {
-          for (int i = 0; i < count; ++i) found[i] = slots[block[i] - base];
+          ForEachReadingAhead(block, count, [=](int64_t i) {
+            found[i] = slots[block[i] - base];
+          });
           ForEachWhere(
               count, [=](int64_t i) { return found[i] < 0; },
               [&](int64_t i) {
@@ -52,10 +55,10 @@ Groups LookUpTogether(const Context& context, const Words& words,
     words.ForEachBlock(
         begin, end, [=](int64_t start, const uint64_t* block, int count) {
           uint32_t held[kBlockKeys];
-          for (int i = 0; i < count; ++i) {
+          ForEachReadingAhead(block, count, [&](int64_t i) {
             held[i] =
                 __atomic_load_n(&slots[block[i] - base], __ATOMIC_RELAXED);
-          }
+          });
           ForEachWhere(
               count, [&](int64_t i) { return uint32_t(start + i) < held[i]; },
               [=](int64_t i) {
@@ -76,9 +79,9 @@ Groups LookUpTogether(const Context& context, const Words& words,
         context, words.count(), [=, &words](int64_t begin, int64_t end) {
           words.ForEachBlock(
               begin, end, [=](int64_t start, const uint64_t* block, int count) {
-                for (int i = 0; i < count; ++i) {
+                ForEachReadingAhead(block, count, [=](int64_t i) {
                   idx[start + i] = slots[block[i] - base];
-                }
+                });
               });
         });
   }

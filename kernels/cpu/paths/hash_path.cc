@@ -6,6 +6,7 @@
 // prefix that is unlike the rest wastes one lookup a key, and no more.
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/cpu/paths/partitions.h"
 #include "kernels/cpu/paths/paths.h"
@@ -16,11 +17,7 @@ namespace tf_unique::cpu {
 namespace {
 
 // The table starts with room for this many words, which fits the L2 cache.
-constexpr int64_t kExpectedWords = 1 << 12;
-
-int64_t RoundToCells(int64_t keys) {
-  return DivideUp(keys, kCellKeys) * kCellKeys;
-}
+constexpr int64_t kExpectedWords = 1 << 10;
 
 // Writes the ids of the words from `prefix` on, and marks the absent ones.
 void LookUpRest(const Context& context, const Words& words, int64_t prefix,
@@ -42,31 +39,51 @@ void LookUpRest(const Context& context, const Words& words, int64_t prefix,
 
 }  // namespace
 
+int64_t PrefixKeys(const Tuning& tuning, int64_t keys, int64_t work_of_key) {
+  const int64_t least = DivideUp(tuning.min_prefix_keys, work_of_key);
+  return std::min(
+      keys, RoundToCells(std::clamp(keys / tuning.keys_per_prefix_key, least,
+                                    tuning.max_prefix_keys)));
+}
+
 Groups GroupByHashing(const Context& context, const Words& words,
                       int32_t* idx) {
   const Tuning& tuning = context.tuning;
   const int64_t count = words.count();
-  const int64_t prefix =
-      count <= tuning.max_single_table_keys
-          ? count
-          : std::min(count,
-                     RoundToCells(std::clamp(count / tuning.keys_per_prefix_key,
-                                             tuning.min_prefix_keys,
-                                             tuning.max_prefix_keys)));
-  WordTable table(context, tuning.hash);
-  table.Reset(prefix, kExpectedWords);
+  const bool is_alone = context.threads == 1;
+  const bool is_small = count <= (is_alone ? tuning.max_lone_table_keys
+                                           : tuning.max_single_table_keys);
+  int64_t prefix = is_small ? count : PrefixKeys(tuning, count);
   // The last quarter shows how often a word is found.
-  const int64_t trial = prefix / 4;
-  table.Insert(words, 0, prefix - trial, idx);
-  const int64_t size_before_trial = table.size();
-  table.Insert(words, prefix - trial, prefix, idx);
+  const int64_t trial = RoundToCells(prefix / 4 + 1);
+  WordTable table(context, tuning.hash);
+  table.Reset(
+      is_alone
+          ? std::min(count, std::max(prefix, tuning.max_table_words + trial))
+          : prefix,
+      kExpectedWords);
+  const auto hit_rate_of = [&](int64_t begin, int64_t end) {
+    const int64_t size_before = table.size();
+    table.Insert(words, begin, end, idx);
+    return 1 - static_cast<double>(table.size() - size_before) / (end - begin);
+  };
+  const int64_t trial_start =
+      is_small ? 0 : std::max<int64_t>(prefix - trial, 0);
+  table.Insert(words, 0, trial_start, idx);
+  double hit_rate = hit_rate_of(trial_start, prefix);
+  // If words were drawn evenly, there would be size / hit_rate of them.
+  while (is_alone && prefix < count &&
+         table.size() < hit_rate * tuning.max_table_words) {
+    tuning.paths.Note(Path::kLongPrefix);
+    const int64_t begin =
+        std::exchange(prefix, std::min(count, prefix + trial));
+    hit_rate = hit_rate_of(begin, prefix);
+  }
   if (prefix == count) {
     tuning.paths.Note(Path::kSingleTable);
     return std::move(table).ToGroups();
   }
-
-  const int64_t hits = trial - (table.size() - size_before_trial);
-  if (hits < tuning.min_prefix_hit_rate * trial) {
+  if (hit_rate < tuning.min_prefix_hit_rate) {
     tuning.paths.Note(Path::kPartitions);
     return GroupByPartitions(context, words, nullptr, 0, idx);
   }

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/cpu/paths/slot_hashes.h"
+#include "kernels/cpu/paths/slots.h"
 #include "kernels/cpu/paths/word_table.h"
 #include "kernels/cpu/runtime/parallel.h"
 
@@ -21,17 +21,20 @@ constexpr int64_t kPrefetchedTiles = 2;
 
 class Partitions {
  public:
-  Partitions(const Context& context, const Words& words, const Marks* chosen)
+  Partitions(const Context& context, const Words& words, const Marks* chosen,
+             Marks& leaders)
       : context_(context.For(words.count())),
         words_(words),
         chosen_(chosen),
+        leaders_(leaders),
         tile_keys_(ChooseTileKeys()),
         tiles_(DivideUp(words.count(), tile_keys_)),
         entry_count_(Before(words.count())),
         partition_bits_(ChoosePartitionBits()),
         entries_(context.Allocate<uint64_t>(entry_count_)),
         offsets_(context.Allocate<uint16_t>(entry_count_)),
-        bounds_(context.Allocate<int32_t>(tiles_ * (partitions() + 1))) {}
+        bounds_(context.Allocate<int32_t>(tiles_ * (partitions() + 1))),
+        repeats_(context.Allocate<int32_t>(tiles_ * partitions())) {}
 
   void SortTiles() {
     std::vector<Staging> staging(WorkersFor(context_, tiles_));
@@ -47,39 +50,37 @@ class Partitions {
     });
   }
 
-  // Replaces each entry's word by its leader.
-  void FindLeaders() {
+  // Replaces the first entries of each tile's partition by its repeats.
+  void FindRepeats() {
     std::vector<WordTable> tables;
     for (int i = 0; i < WorkersFor(context_, partitions()); ++i) {
       tables.emplace_back(context_, context_.tuning.hash.Next());
     }
     ForEachTask(context_, partitions(), [&](int64_t partition, int worker) {
-      FindLeaders(partition, tables[worker]);
+      FindRepeats(partition, tables[worker]);
     });
   }
 
-  void MarkLeaders(const Marks& marks) const {
-    ForEachTile([&](int64_t tile, int64_t begin, int64_t end) {
-      // A byte a key first: setting bits of one cell in turn would stall.
-      uint8_t leads[kMaxTileKeys];
-      std::memset(leads, 0, end - begin);
-      ForEachEntry(tile, [&](int64_t position, int64_t leader) {
-        leads[position - begin] = position == leader;
-      });
-      marks.SetRange(begin, end - begin, [&](int64_t i) { return leads[i]; });
+  void UnmarkRepeats() {
+    ForEachTile([&](int64_t tile, int64_t, int64_t) {
+      ForEachRepeat(
+          tile, [&](int64_t position, int64_t) { leaders_.Clear(position); });
     });
+    leaders_.Count(context_);
   }
 
-  void WriteIdx(const Marks& leaders, int32_t first_id, int32_t* idx) const {
+  void WriteIdx(int32_t first_id, int32_t* idx) const {
     ForEachTile([&, first_id, idx](int64_t tile, int64_t begin, int64_t end) {
-      const bool has_repeats = bounds(tile)[partitions()] < Before(end);
-      if (has_repeats && chosen_ == nullptr) {
+      const bool has_runs = bounds(tile)[partitions()] < Before(end);
+      if (has_runs && chosen_ == nullptr) {
         std::fill(idx + begin, idx + end, WordTable::kAbsent);
       }
-      ForEachEntry(tile, [&](int64_t position, int64_t leader) {
-        idx[position] = first_id + leaders.Rank(leader);
+      int32_t next_id = first_id + leaders_.Rank(begin);
+      leaders_.ForEach(begin, end, [&](int64_t i) { idx[i] = next_id++; });
+      ForEachRepeat(tile, [&](int64_t position, int64_t leader) {
+        idx[position] = first_id + leaders_.Rank(leader);
       });
-      if (!has_repeats) return;
+      if (!has_runs) return;
       int32_t previous = 0;
       ForEachChosen(begin, end, [&](int64_t i) {
         idx[i] = previous = idx[i] == WordTable::kAbsent ? previous : idx[i];
@@ -116,6 +117,10 @@ class Partitions {
     return &bounds_[tile * (partitions() + 1)];
   }
 
+  int32_t& repeats(int64_t tile, int64_t partition) const {
+    return repeats_[partition * tiles_ + tile];
+  }
+
   // The number of chosen words before a position.
   int64_t Before(int64_t i) const { return chosen_ ? chosen_->Rank(i) : i; }
 
@@ -135,13 +140,15 @@ class Partitions {
   }
 
   template <typename Visit>
-  void ForEachEntry(int64_t tile, const Visit& visit) const {
-    const int64_t start = tile * tile_keys_;
-    const int64_t end = bounds(tile)[partitions()];
-    const uint16_t* offsets = offsets_.data();
-    const uint64_t* entries = entries_.data();
-    for (int64_t i = bounds(tile)[0]; i < end; ++i) {
-      visit(start + offsets[i], entries[i]);
+  void ForEachRepeat(int64_t tile, const Visit& visit) const {
+    for (int64_t p = 0; p < partitions(); ++p) {
+      if (p + 2 < partitions())
+        Prefetch(bounds(tile)[p + 2], repeats(tile, p + 2));
+      const uint64_t* entry = entries_.data() + bounds(tile)[p];
+      for (const uint64_t* end = entry + repeats(tile, p); entry < end;
+           ++entry) {
+        visit(*entry & UINT32_MAX, *entry >> 32);
+      }
     }
   }
 
@@ -160,6 +167,7 @@ class Partitions {
             // The first word of a cell always stays.
             uint32_t keeps = ChangesAfter(block, cell, count) | 1;
             if (chosen_ != nullptr) keeps &= chosen_->CellAt(start + cell);
+            leaders_.SetCell(start + cell, keeps);
             ForEachBit(keeps, cell, [&](int64_t i) {
               words[kept] = block[i];
               offsets[kept++] = start - begin + i;
@@ -187,8 +195,7 @@ class Partitions {
     uint64_t* entries = entries_.data();
     uint16_t* offsets = offsets_.data();
     // These fills only bring the memory into the cache. In order, that is
-    // faster
-    // than leaving it to the scattered stores below.
+    // faster than leaving it to the scattered stores below.
     std::fill_n(entries + bounds(tile)[0], count, 0);
     std::fill_n(offsets + bounds(tile)[0], count, 0);
     for (int64_t i = 0; i < count; ++i) {
@@ -198,7 +205,7 @@ class Partitions {
     }
   }
 
-  void FindLeaders(int64_t partition, WordTable& table) {
+  void FindRepeats(int64_t partition, WordTable& table) {
     int64_t total = 0;
     for (int64_t tile = 0; tile < tiles_; ++tile) {
       total += bounds(tile)[partition + 1] - bounds(tile)[partition];
@@ -207,41 +214,52 @@ class Partitions {
     int32_t idx[kBlockKeys];
     for (int64_t tile = 0; tile < tiles_; ++tile) {
       if (tile + kPrefetchedTiles < tiles_) {
-        Prefetch(tile + kPrefetchedTiles, partition);
+        const int32_t* soon = bounds(tile + kPrefetchedTiles) + partition;
+        Prefetch(soon[0], soon[1] - soon[0]);
       }
-      const int64_t end = bounds(tile)[partition + 1];
-      for (int64_t i = bounds(tile)[partition]; i < end; i += kBlockKeys) {
+      const int64_t begin = bounds(tile)[partition],
+                    end = bounds(tile)[partition + 1];
+      const uint32_t start = tile * tile_keys_;
+      uint64_t* next_repeat = entries_.data() + begin;
+      for (int64_t i = begin; i < end; i += kBlockKeys) {
         const int count = std::min<int64_t>(kBlockKeys, end - i);
-        uint64_t* entries = &entries_[i];
-        table.Insert(entries, count, tile * tile_keys_, &offsets_[i], idx);
+        const uint16_t* offsets = &offsets_[i];
+        const int64_t size_before = table.size();
+        table.Insert(&entries_[i], count, start, offsets, idx);
+        if (table.size() == size_before + count) continue;
         const int32_t* first = table.first();
-        for (int j = 0; j < count; ++j) entries[j] = first[idx[j]];
+        for (int j = 0; j < count; ++j) {
+          const uint64_t leader = first[idx[j]], position = start + offsets[j];
+          *next_repeat = leader << 32 | position;
+          next_repeat += leader != position;
+        }
       }
+      repeats(tile, partition) = next_repeat - (entries_.data() + begin);
     }
   }
 
-  void Prefetch(int64_t tile, int64_t partition) const {
+  void Prefetch(int64_t begin, int64_t count) const {
     constexpr int64_t kLineEntries = 8;
     constexpr int64_t kMaxEntries = 128;
-    const int64_t begin = bounds(tile)[partition];
-    const int64_t end =
-        std::min<int64_t>(bounds(tile)[partition + 1], begin + kMaxEntries);
-    for (int64_t i = begin; i < end; i += kLineEntries) {
-      __builtin_prefetch(&entries_[i]);
-      __builtin_prefetch(&offsets_[i]);
+    for (int64_t i = 0; i < std::min(count, kMaxEntries); i += kLineEntries) {
+      __builtin_prefetch(&entries_[begin + i]);
+      __builtin_prefetch(&offsets_[begin + i]);
     }
   }
 
   const Context context_;
   const Words& words_;
   const Marks* const chosen_;
+  Marks& leaders_;  // At first, every key that has an entry.
   const int64_t tile_keys_;
   const int64_t tiles_;
   const int64_t entry_count_;
   const int partition_bits_;
-  const Buffer<uint64_t> entries_;  // Words, and later their leaders.
+  const Buffer<uint64_t>
+      entries_;  // Words, and later a repeat's leader and position.
   const Buffer<uint16_t> offsets_;  // Of each entry's key in its tile.
   const Buffer<int32_t> bounds_;
+  const Buffer<int32_t> repeats_;  // How many, by partition and then by tile.
 };
 
 }  // namespace
@@ -250,12 +268,11 @@ Groups GroupByPartitions(const Context& context, const Words& words,
                          const Marks* chosen, int64_t first_id, int32_t* idx) {
   Marks leaders(context, words.count());
   {
-    Partitions partitions(context, words, chosen);
+    Partitions partitions(context, words, chosen, leaders);
     partitions.SortTiles();
-    partitions.FindLeaders();
-    partitions.MarkLeaders(leaders);
-    leaders.Count(context);
-    if (idx != nullptr) partitions.WriteIdx(leaders, first_id, idx);
+    partitions.FindRepeats();
+    partitions.UnmarkRepeats();
+    if (idx != nullptr) partitions.WriteIdx(first_id, idx);
   }
   return leaders.ToGroups(context, first_id);
 }

@@ -4,17 +4,21 @@
 #include <cassert>
 #include <cstring>
 
-#include "kernels/cpu/paths/slot_hashes.h"
-#include "kernels/cpu/runtime/bits.h"
 #include "kernels/cpu/runtime/vectorize.h"
 
 namespace tf_unique::cpu {
 namespace {
 
-// Any probe after the first is a mispredicted branch, so small tables are very
-// sparse. Larger ones are denser, to stay in cache and within 16 bytes an
-// insertion.
+// Any probe after the first is slower, so small tables are very sparse. Larger
+// ones are denser, to stay in cache and within 16 bytes an insertion.
 constexpr int64_t kSparseSlots = 1 << 15;
+
+// The words start one cache line in, which keeps copies of whole blocks
+// aligned.
+constexpr int64_t kFront = 8;
+
+// Settling the repeats first pays if fewer than one key in this many is new.
+constexpr int64_t kKeysPerNewWord = 2;
 
 struct SlotsPerWord {
   int64_t when_small;
@@ -30,31 +34,14 @@ int64_t SlotsFor(int64_t words, SlotsPerWord slots) {
 
 }  // namespace
 
-// The table's arrays, as values that the compiler can keep in registers.
-struct WordTable::Probe {
-  // The first slot from `slot` on that holds `word` or is empty.
-  uint32_t Seek(uint32_t slot, uint64_t word) const {
-    while (slots[slot] != kAbsent && words[slots[slot]] != word) {
-      slot = (slot + 1) & last_slot;
-    }
-    return slot;
-  }
-
-  uint32_t last_slot;
-  int32_t* slots;
-  uint64_t* words;
-};
-
-WordTable::Probe WordTable::FindHomes(const uint64_t* words, int count,
-                                      uint32_t* homes) const {
-  HashToSlots(context_.tuning, hash_, slot_bits_, words, count, homes);
-  return {static_cast<uint32_t>(LowBits(slot_bits_)), slots_.data(),
-          &words_[1]};
+Slots WordTable::slots() const {
+  return {ids_.data(), &words_[kFront],
+          static_cast<uint32_t>(LowBits(slot_bits_)), hash_, &context_.tuning};
 }
 
 void WordTable::Reset(int64_t max_words, int64_t expected) {
   max_words_ = max_words;
-  size_ = 0;
+  insertions_ = size_ = 0;
   Rehash(std::min(max_words, expected));
 }
 
@@ -64,19 +51,17 @@ void WordTable::Rehash(int64_t words) {
   const int64_t count = int64_t{1} << slot_bits_;
   rehash_size_ = count >= limit ? INT64_MAX : count / 4;
   if (count > slot_room_) {
-    slots_ = {};  // Freed first: the words alone rebuild the table.
-    slots_ = context_.Allocate<int32_t>(count);
+    ids_ = {};  // Freed first: the words alone rebuild the table.
+    ids_ = context_.Allocate<int32_t>(count);
     slot_room_ = count;
   }
-  std::memset(slots_.data(), kAbsent, count * sizeof(int32_t));
-  uint32_t homes[kBlockKeys];
+  std::memset(ids_.data(), kAbsent, count * sizeof(int32_t));
+  uint32_t places[kBlockKeys];
+  int32_t unwanted[kBlockKeys];
   for (int64_t start = 0; start < size_; start += kBlockKeys) {
-    const uint64_t* block = &words_[1 + start];
     const int block_count = std::min<int64_t>(kBlockKeys, size_ - start);
-    const Probe probe = FindHomes(block, block_count, homes);
-    for (int i = 0; i < block_count; ++i) {
-      probe.slots[probe.Seek(homes[i], block[i])] = start + i;
-    }
+    slots().Hash(&words_[kFront + start], block_count, places);
+    slots().Claim(start, block_count, places, unwanted);
   }
 }
 
@@ -85,51 +70,80 @@ void WordTable::Reserve(int64_t words) {
     // Near the limit, grow straight to it, so that two large arrays never
     // coexist.
     const int64_t room = 16 * words > max_words_ ? max_words_ : 4 * words;
-    auto new_words = context_.Allocate<uint64_t>(1 + room);
+    auto new_words = context_.Allocate<uint64_t>(kFront + room);
     auto new_first = context_.Allocate<int32_t>(room);
-    new_words[0] = 0;
-    if (size_ > 0) std::copy_n(&words_[1], size_, &new_words[1]);
+    new_words[kFront - 1] = 0;
+    if (size_ > 0) std::copy_n(&words_[kFront], size_, &new_words[kFront]);
     std::copy_n(first_.data(), size_, new_first.data());
     words_ = std::move(new_words);
     first_ = std::move(new_first);
     word_room_ = room;
   }
-  if (words > rehash_size_) Rehash(2 * words);
+  // If nearly all words have been new, expect that to go on.
+  if (words > rehash_size_)
+    Rehash(8 * size_ > 7 * insertions_ ? max_words_ : 2 * words);
+}
+
+// The words lie after the last id, as if all were new. Those that are not leave
+// gaps, which are closed afterwards.
+template <typename PositionOf>
+void WordTable::Enter(int count, uint32_t* places, int32_t* idx,
+                      PositionOf position_of) {
+  const Slots slots = this->slots();
+  slots.Claim(size_, count, places, idx);
+  size_ = Vectorized(context_.tuning, [=, first = first_.data(),
+                                       start = static_cast<int32_t>(size_)] {
+    int32_t repeats = 0;
+    for (int i = 0; i < count; ++i) repeats |= idx[i] ^ (start + i);
+    if (repeats == 0) {
+      for (int64_t i = 0; i < count; ++i) first[start + i] = position_of(i);
+      return int64_t{start} + count;
+    }
+    int64_t size = start;
+    for (int64_t i = 0; i < count; ++i) {
+      // Written as if new. It only stays if the size goes up.
+      slots.words[size] = slots.words[start + i];
+      first[size] = position_of(i);
+      // A repeat finds its final id in the slot. A new word finds a higher one.
+      int32_t& slot = slots.ids[places[i]];
+      const bool is_new = idx[i] == start + i;
+      idx[i] = slot = std::min<int32_t>(slot, size);
+      size += is_new;
+    }
+    return size;
+  });
 }
 
 void WordTable::Insert(const uint64_t* words, int count, int32_t position,
                        const uint16_t* offsets, int32_t* idx) {
   assert(count <= kBlockKeys && size_ + count <= max_words_);
   Reserve(size_ + count);
-  uint32_t homes[kBlockKeys];
-  const Probe probe = FindHomes(words, count, homes);
-  const auto insert = [=, &homes, first = first_.data()](int64_t size,
-                                                         auto offset) {
-    for (int64_t i = 0; i < count; ++i) {
-      const uint64_t word = words[i];
-      // Written as if new. It only stays if the size goes up.
-      probe.words[size] = word;
-      first[size] = position + offset(i);
-      int32_t* slot = &probe.slots[homes[i]];
-      // `held == kAbsent ? size : held`, in a form that compiles to no branch.
-      const auto id_of = [size](int64_t held) {
-        return held + (held >> 63 & (size + 1));
-      };
-      int64_t held = *slot;
-      if (__builtin_expect(probe.words[id_of(held)] != word, false)) {
-        slot = &probe.slots[probe.Seek((homes[i] + 1) & probe.last_slot, word)];
-        held = *slot;
-      }
-      idx[i] = *slot = id_of(held);
-      size -= held >> 63;
-    }
-    return size;
+  const int64_t size_before = size_;
+  const Slots slots = this->slots();
+  uint64_t* entering = slots.words + size_;
+  uint32_t places[kBlockKeys];
+  slots.Hash(words, count, places);
+  const auto position_of = [=](int64_t i) -> int32_t {
+    return position + (offsets != nullptr ? offsets[i] : i);
   };
-  const Tuning& tuning = context_.tuning;
-  size_ = offsets == nullptr
-              ? Vectorized(tuning, insert, size_, [](int i) { return i; })
-              : Vectorized(tuning, insert, size_,
-                           [offsets](int64_t i) { return offsets[i]; });
+  if (repeats_are_common_) {
+    Unsettled open;
+    slots.Look(words, count, places, idx, Leave::kCollisionsAndEmpties, open);
+    const int32_t* which = open.which;
+    for (int i = 0; i < open.count; ++i) {
+      entering[i] = words[which[i]];
+      places[i] = places[which[i]];
+    }
+    int32_t ids[kBlockKeys];
+    Enter(open.count, places, ids,
+          [=](int64_t i) { return position_of(which[i]); });
+    for (int i = 0; i < open.count; ++i) idx[which[i]] = ids[i];
+  } else {
+    std::copy_n(words, count, entering);
+    Enter(count, places, idx, position_of);
+  }
+  repeats_are_common_ = kKeysPerNewWord * (size_ - size_before) < count;
+  insertions_ += count;
 }
 
 void WordTable::Insert(const Words& words, int64_t begin, int64_t end,
@@ -143,22 +157,10 @@ void WordTable::Insert(const Words& words, int64_t begin, int64_t end,
 
 bool WordTable::Find(const uint64_t* words, int count, int32_t* idx) const {
   assert(count <= kBlockKeys && size_ > 0);
-  uint32_t homes[kBlockKeys];
-  const Probe probe = FindHomes(words, count, homes);
-  return Vectorized(context_.tuning, [=, &homes] {
-    // Loads alone in this loop, and vector instructions in those that follow.
-    uint64_t held[kBlockKeys];
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; ++i) {
-      held[i] = probe.words[idx[i] = probe.slots[homes[i]]];
-    }
-    ForEachWhere(
-        count,
-        [&](int64_t i) { return (held[i] != words[i]) & (idx[i] != kAbsent); },
-        [&](int64_t i) {
-          idx[i] = probe.slots[probe.Seek((homes[i] + 1) & probe.last_slot,
-                                          words[i])];
-        });
+  uint32_t places[kBlockKeys];
+  slots().Hash(words, count, places);
+  slots().Find(words, count, places, idx);
+  return Vectorized(context_.tuning, [=] {
     int32_t all_bits = 0;
     for (int i = 0; i < count; ++i) all_bits |= idx[i];
     return all_bits >= 0;

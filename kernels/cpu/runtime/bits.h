@@ -33,6 +33,15 @@ inline uint32_t ChangesAfter(const uint64_t* words, int64_t start,
          << 1;
 }
 
+// Whether `kCount` ids in a row are equal.
+template <int kCount>
+bool IsRun(const int32_t* ids) {
+  int32_t differences = 0;
+#pragma GCC unroll 1
+  for (int i = 0; i < kCount; ++i) differences |= ids[i] ^ ids[0];
+  return differences == 0;
+}
+
 // Calls `visit(start + j)` for each bit j, in order.
 template <typename Visit>
 void ForEachBit(uint64_t mask, int64_t start, const Visit& visit) {

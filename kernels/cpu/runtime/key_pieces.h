@@ -11,6 +11,15 @@
 
 namespace tf_unique::cpu {
 
+// Whether the keys are few, and have few parts in each row of the outer axis.
+// Then loops go down kThinRows rows at a time, as a loop along a row is too
+// short.
+inline bool AreThin(const Keys& keys) {
+  constexpr int64_t kMaxThinParts = 24;
+  return keys.outer > 1 && keys.count * keys.inner <= kMaxThinParts;
+}
+inline constexpr int64_t kThinRows = 256;
+
 // Calls a vectorized `loop(begin, end)` on pieces of [0, count), where each
 // index stands for a whole key. Pieces start at multiples of `alignment`.
 template <typename Loop>
@@ -25,7 +34,9 @@ void ForEachKeyPiece(const Context& context, const Keys& keys, int64_t count,
   const int64_t piece = context.tuning.task_keys / work;
   // On an inner axis, pieces stay long so that each read is, but all threads
   // still get one.
-  const int64_t share = keys.outer > 1
+  // Threads that split thin rows would fight over each cache line.
+  const int64_t share = AreThin(keys) ? count
+                        : keys.outer > 1
                             ? std::min(piece, DivideUp(count, context.threads))
                             : piece;
   ForEachPiece(context.For(count * std::max(work, keys.outer)), count,

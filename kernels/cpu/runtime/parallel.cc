@@ -5,14 +5,15 @@
 #include <condition_variable>
 #include <exception>
 #include <memory>
-#include <thread>
 #include <utility>
 
 namespace tf_unique::cpu::internal {
 namespace {
 
-// The last task usually ends sooner than a sleeping thread could wake.
-constexpr std::chrono::microseconds kSpinTime{200};
+// The last task usually ends sooner than a sleeping thread could wake. If not,
+// its thread may be waiting for a core, and sleeping frees this one for it.
+// Yielding would not do: it can hand a whole time slice to another process.
+constexpr std::chrono::microseconds kSpinTime{100};
 
 // Outlives the call, for helpers that start late. Those find no task left, and
 // so never touch `body`.
@@ -43,7 +44,6 @@ class Job : public std::enable_shared_from_this<Job> {
   void Finish() {
     const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
     while (finished_ < tasks_ && std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::yield();
     }
     std::unique_lock lock(mutex_);
     all_finished_.wait(lock, [this] { return finished_ == tasks_; });

@@ -13,9 +13,23 @@ namespace tf_unique::cpu {
 #ifdef __x86_64__
 
 inline bool UsesAvx2(const Tuning& tuning) {
-  return tuning.allow_vectors && __builtin_cpu_supports("avx2") &&
+  return tuning.max_vector_bits >= 256 && __builtin_cpu_supports("avx2") &&
          __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
          __builtin_cpu_supports("popcnt");
+}
+
+// A few loops are written for it by hand. The first processors that had it slow
+// down when they use it, and VBMI2 tells the later ones from those.
+#define TFU_AVX512       \
+  __attribute__((target( \
+      "avx512f,avx512vl,avx512bw,avx512dq,avx512vbmi2,bmi,bmi2,popcnt")))
+
+inline bool UsesAvx512(const Tuning& tuning) {
+  return tuning.max_vector_bits >= 512 &&
+         __builtin_cpu_supports("avx512vbmi2") &&
+         __builtin_cpu_supports("avx512vl") &&
+         __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512dq");
 }
 
 namespace internal {

@@ -3,6 +3,7 @@
 #ifndef KERNELS_CPU_WORDS_BYTE_HASH_H_
 #define KERNELS_CPU_WORDS_BYTE_HASH_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -30,6 +31,31 @@ inline void Prefetch(std::string_view string) {
   __builtin_prefetch(string.data() + string.size());
 }
 
+// All of it, or until the processor would fetch the rest by itself.
+inline void PrefetchAll(std::string_view string) {
+  const size_t end = std::min<size_t>(string.size(), 1024);
+  for (size_t offset = 0; offset < end; offset += 64) {
+    __builtin_prefetch(string.data() + offset);
+  }
+  __builtin_prefetch(string.data() + string.size());
+}
+
+// For an `a` of 8 bytes or more. A call of memcmp would cost more than a short
+// comparison does.
+inline bool AreEqual(std::string_view a, std::string_view b) {
+  const size_t size = a.size();
+  if (size != b.size()) return false;
+  if (size > 64) return a.data() == b.data() || a == b;
+  const auto at = [&](size_t offset) {
+    return Load<uint64_t>(a.data() + offset) ^
+           Load<uint64_t>(b.data() + offset);
+  };
+  uint64_t differences = at(0) | at(size - 8);
+  if (size > 16) differences |= at(8) | at(size - 16);
+  if (size > 32) differences |= at(16) | at(24) | at(size - 24) | at(size - 32);
+  return differences == 0;
+}
+
 // Up to 8 bytes, first byte lowest, and zeros above them.
 inline uint64_t LoadShort(const char* bytes, size_t size) {
   if (size >= 4) {
@@ -42,17 +68,30 @@ inline uint64_t LoadShort(const char* bytes, size_t size) {
          Load<uint8_t>(bytes + size - 1) << (8 * (size - 1));
 }
 
-// The hash state after `size` more bytes, 16 to a folded multiply as in wyhash.
-// Both factors hold a secret, so that no fixed input can make one of them zero.
+// A folded multiply, as in wyhash. Both factors hold a secret, so that no fixed
+// input can make one of them zero.
+inline uint64_t MixSixteen(const char* bytes, uint64_t seed, uint64_t state) {
+  return FoldedProduct(Load<uint64_t>(bytes) ^ seed,
+                       Load<uint64_t>(bytes + 8) ^ state);
+}
+
+// The hash state after `size` more bytes.
 inline uint64_t AbsorbBytes(uint64_t state, uint64_t seed, const char* bytes,
                             size_t size) {
   state = Absorb(state, size);
   if (size <= 8) return Absorb(state, LoadShort(bytes, size));
   const char* end = bytes + size;
-  for (; end - bytes > 16; bytes += 16) {
-    state = FoldedProduct(Load<uint64_t>(bytes) ^ seed,
-                          Load<uint64_t>(bytes + 8) ^ state);
+  if (size > 64) {
+    // Four lanes, so that no multiplication waits for the one before.
+    uint64_t lanes[4];
+    for (uint64_t& lane : lanes) lane = state = state * kSpreader + seed;
+    for (; end - bytes > 64; bytes += 64) {
+      for (int i = 0; i < 4; ++i)
+        lanes[i] = MixSixteen(bytes + 16 * i, seed, lanes[i]);
+    }
+    state = lanes[0] + lanes[1] + lanes[2] + lanes[3];
   }
+  for (; end - bytes > 16; bytes += 16) state = MixSixteen(bytes, seed, state);
   // The last step overlaps the one before.
   return FoldedProduct(Load<uint64_t>(size < 16 ? bytes : end - 16) ^ seed,
                        Load<uint64_t>(end - 8) ^ state);

@@ -93,32 +93,63 @@ void CompareNumbers(const Keys& keys, Codes codes, int64_t row,
   }
 }
 
+// The same for kThinRows rows at once.
+template <typename Codes, typename OnDifference>
+void CompareThinNumbers(const Keys& keys, Codes codes, int64_t outer,
+                        const Pair* pairs, int64_t count,
+                        const OnDifference& on_difference) {
+  const int64_t stride = keys.count * keys.inner;
+  const int64_t end = std::min(outer + kThinRows, keys.outer) * stride;
+  for (const Pair* pair = pairs; pair < pairs + count; ++pair) {
+    bool differs = false;
+    for (int64_t part = 0; part < keys.inner; ++part) {
+      const int64_t a = pair->key * keys.inner + part,
+                    b = pair->other * keys.inner + part;
+      for (int64_t row = outer * stride; row < end; row += stride) {
+        differs |= PartsDiffer(codes, row + a, row + b, keys.equal_nan);
+      }
+    }
+    if (differs) on_difference(pair->key);
+  }
+}
+
 // Compares each key with `other_of(key)`, unless that is the key itself.
 template <typename OtherOf, typename OnDifference>
 void CompareKeys(const Context& context, const Keys& keys, int64_t alignment,
                  const OtherOf& other_of, const OnDifference& on_difference) {
-  const auto compare_with = [&](const auto& compare_row) {
-    ForEachKeyPiece(
-        context, keys, keys.count, alignment, [&](int64_t begin, int64_t end) {
-          const auto pairs = context.Allocate<Pair>(end - begin);
-          int64_t count = 0;
-          for (int32_t key = begin; key < end; ++key) {
-            pairs[count] = {key, other_of(key)};
-            count += pairs[count].other != key;
-          }
-          for (int64_t outer = 0; outer < keys.outer; ++outer) {
-            compare_row(outer * keys.count * keys.inner, pairs.data(), count);
-          }
-        });
+  const auto compare_with = [&](int64_t rows_at_once,
+                                const auto& compare_rows) {
+    ForEachKeyPiece(context, keys, keys.count, alignment,
+                    [&](int64_t begin, int64_t end) {
+                      const auto pairs = context.Allocate<Pair>(end - begin);
+                      int64_t count = 0;
+                      for (int32_t key = begin; key < end; ++key) {
+                        pairs[count] = {key, other_of(key)};
+                        count += pairs[count].other != key;
+                      }
+                      for (int64_t outer = 0; count > 0 && outer < keys.outer;
+                           outer += rows_at_once) {
+                        compare_rows(outer, pairs.data(), count);
+                      }
+                    });
   };
+  const int64_t row_parts = keys.count * keys.inner;
   if (keys.kind == Kind::kString) {
-    return compare_with([&](int64_t row, const Pair* pairs, int64_t count) {
-      CompareStrings(keys, row, pairs, count, on_difference);
-    });
+    return compare_with(
+        1, [&](int64_t outer, const Pair* pairs, int64_t count) {
+          CompareStrings(keys, outer * row_parts, pairs, count, on_difference);
+        });
   }
   WithCodes(keys, [&](auto codes) {
-    compare_with([&](int64_t row, const Pair* pairs, int64_t count) {
-      CompareNumbers(keys, codes, row, pairs, count, on_difference);
+    if (AreThin(keys)) {
+      return compare_with(
+          kThinRows, [&](int64_t outer, const Pair* pairs, int64_t count) {
+            CompareThinNumbers(keys, codes, outer, pairs, count, on_difference);
+          });
+    }
+    compare_with(1, [&](int64_t outer, const Pair* pairs, int64_t count) {
+      CompareNumbers(keys, codes, outer * row_parts, pairs, count,
+                     on_difference);
     });
   });
 }
@@ -126,8 +157,8 @@ void CompareKeys(const Context& context, const Keys& keys, int64_t alignment,
 }  // namespace
 
 bool GroupsAreExact(const Context& context, const Keys& keys,
-                    const uint64_t* words, const Groups& groups,
-                    const int32_t* idx) {
+                    const uint64_t* words, const Marks* chosen,
+                    const Groups& groups, const int32_t* idx) {
   if (groups.count == keys.count) return true;
   std::atomic<bool> exact{true};
   // On an inner axis each piece reads the leaders of every row, so pieces are
@@ -140,8 +171,10 @@ bool GroupsAreExact(const Context& context, const Keys& keys,
   CompareKeys(
       context, keys, alignment,
       [=, first = groups.first.data()](int32_t key) {
-        const int32_t leader = first[idx[key]];
-        return words[key] & kHashedBit ? leader : key;
+        const bool is_chosen = chosen == nullptr || chosen->Has(key);
+        const bool is_hashed = words[key] & kHashedBit;
+        const int32_t leader = first[idx[key] & -int32_t{is_chosen}];
+        return is_chosen & is_hashed ? leader : key;
       },
       [&](int32_t) { exact.store(false, std::memory_order_relaxed); });
   return exact;

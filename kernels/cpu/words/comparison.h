@@ -12,10 +12,10 @@
 namespace tf_unique::cpu {
 
 // Whether each key equals the first of its group, which was found from the
-// `words` of HashKeys().
+// `words` of HashKeys(). If `chosen` is not null, only its keys are compared.
 bool GroupsAreExact(const Context& context, const Keys& keys,
-                    const uint64_t* words, const Groups& groups,
-                    const int32_t* idx);
+                    const uint64_t* words, const Marks* chosen,
+                    const Groups& groups, const int32_t* idx);
 
 // Marks the first key, and each that differs from the one before it.
 Marks MarkChanges(const Context& context, const Keys& keys);

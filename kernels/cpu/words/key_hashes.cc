@@ -15,11 +15,11 @@ constexpr int64_t kChunkParts = 256;
 
 // Writes `count` codes, and returns whether one is a NaN's.
 template <typename Codes>
-bool ReadCodes(Codes codes, int64_t offset, int64_t count,
+bool ReadCodes(Codes codes, int64_t offset, int64_t stride, int64_t count,
                typename Codes::Code* __restrict chunk) {
   typename Codes::Code nans = 0;
   for (int64_t i = 0; i < count; ++i) {
-    chunk[i] = codes[offset + i];
+    chunk[i] = codes[offset + i * stride];
     nans |= IsNan<Codes>(chunk[i]);
   }
   return nans != 0;
@@ -35,7 +35,7 @@ void AbsorbSingleParts(const Keys& keys, Codes codes, int64_t outer,
   for (int64_t start = begin; start < end; start += kChunkParts) {
     const int64_t count = std::min(kChunkParts, end - start);
     const bool has_nan =
-        ReadCodes(codes, outer * keys.count + start, count, chunk);
+        ReadCodes(codes, outer * keys.count + start, 1, count, chunk);
     uint64_t* state = states + start;
     for (int64_t i = 0; i < count; ++i) state[i] = Absorb(state[i], chunk[i]);
     if (!has_nan || keys.equal_nan) continue;
@@ -53,10 +53,10 @@ void AbsorbRuns(const Keys& keys, Codes codes, uint64_t seed, int64_t outer,
   for (int64_t key = begin; key < end; ++key) {
     const int64_t offset = (outer * keys.count + key) * inner;
     uint64_t state = states[key];
-    if constexpr (Codes::kHasNan) {
+    if (Codes::kHasNan || keys.kind == Kind::kBool) {
       for (int64_t done = 0; done < inner; done += kChunkParts) {
         const int64_t count = std::min(kChunkParts, inner - done);
-        const bool has_nan = ReadCodes(codes, offset + done, count, chunk);
+        const bool has_nan = ReadCodes(codes, offset + done, 1, count, chunk);
         state = AbsorbBytes(state, seed, reinterpret_cast<const char*>(chunk),
                             count * sizeof(chunk[0]));
         if (has_nan && !keys.equal_nan) state = Absorb(state, key);
@@ -66,6 +66,26 @@ void AbsorbRuns(const Keys& keys, Codes codes, uint64_t seed, int64_t outer,
                           inner * sizeof(chunk[0]));
     }
     states[key] = state;
+  }
+}
+
+// Down each key's columns, a chunk of rows at a time.
+template <typename Codes>
+void HashThinSlices(const Keys& keys, Codes codes, uint64_t seed,
+                    uint64_t* states) {
+  typename Codes::Code chunk[kThinRows];
+  const int64_t stride = keys.count * keys.inner;
+  for (int64_t outer = 0; outer < keys.outer; outer += kThinRows) {
+    const int64_t rows = std::min(kThinRows, keys.outer - outer);
+    for (int64_t column = 0; column < stride; ++column) {
+      const bool has_nan =
+          ReadCodes(codes, outer * stride + column, stride, rows, chunk);
+      const int64_t key = column / keys.inner;
+      uint64_t& state = states[key];
+      state = AbsorbBytes(state, seed, reinterpret_cast<const char*>(chunk),
+                          rows * sizeof(chunk[0]));
+      if (has_nan && !keys.equal_nan) state = Absorb(state, key);
+    }
   }
 }
 
@@ -97,33 +117,17 @@ void HashSlices(const Context& context, const Keys& keys, uint64_t start,
                   });
 }
 
-bool HashStrings(const Context& context, const Keys& keys, uint64_t start,
-                 uint64_t seed, uint64_t mask, uint64_t* words) {
+bool HashStrings(const Context& context, const Keys& keys,
+                 const StringHash& hash, uint64_t* words) {
   std::atomic<bool> any_hashed{false};
   ForEachKeyPiece(
-      context, keys, keys.count, 1,
-      [=, &any_hashed](int64_t begin, int64_t end) {
-        // Long strings lie elsewhere, so a batch is fetched before it is read.
-        constexpr int64_t kBatch = 32;
-        std::string_view batch[kBatch];
-        uint64_t all_bits = 0;
-        for (int64_t first = begin; first < end; first += kBatch) {
-          const int64_t count = std::min(kBatch, end - first);
-          for (int64_t i = 0; i < count; ++i) {
-            batch[i] = keys.String(first + i);
-            Prefetch(batch[i]);
-          }
-          for (int64_t i = 0; i < count; ++i) {
-            const char* bytes = batch[i].data();
-            const uint64_t size = batch[i].size();
-            all_bits |= words[first + i] =
-                size <= kWordStringBytes
-                    ? LoadShort(bytes, size) | size << 56
-                    : (AbsorbBytes(start, seed, bytes, size) & mask) |
-                          kHashedBit;
-          }
+      context, keys, keys.count, 1, [&](int64_t begin, int64_t end) {
+        for (int64_t start = begin; start < end; start += kBlockKeys) {
+          const int count = std::min<int64_t>(kBlockKeys, end - start);
+          const StringBlock block(keys, hash, start, count);
+          std::copy_n(block.words(), count, words + start);
+          if (block.has_hashes()) any_hashed = true;
         }
-        if (all_bits & kHashedBit) any_hashed = true;
       });
   return any_hashed;
 }
@@ -133,7 +137,14 @@ bool HashStrings(const Context& context, const Keys& keys, uint64_t start,
 bool HashKeys(const Context& context, const Keys& keys, uint64_t seed,
               uint64_t mask, uint64_t* words) {
   const uint64_t start = Absorb(seed, kMixer);
-  if (keys.kind != Kind::kString) {
+  if (keys.kind != Kind::kString && AreThin(keys)) {
+    context.tuning.paths.Note(Path::kThinSlices);
+    std::fill_n(words, keys.count, start);
+    WithCodes(keys,
+              [&](auto codes) { HashThinSlices(keys, codes, seed, words); });
+    for (int64_t i = 0; i < keys.count; ++i)
+      words[i] = (words[i] & mask) | kHashedBit;
+  } else if (keys.kind != Kind::kString) {
     WithCodes(keys, [&](auto codes) {
       HashSlices(context, keys, start, mask, words,
                  [&](int64_t outer, int64_t begin, int64_t end) {
@@ -145,7 +156,7 @@ bool HashKeys(const Context& context, const Keys& keys, uint64_t seed,
                  });
     });
   } else if (keys.parts_per_key() == 1) {
-    return HashStrings(context, keys, start, seed, mask, words);
+    return HashStrings(context, keys, {seed, mask}, words);
   } else {
     HashSlices(context, keys, start, mask, words,
                [&](int64_t outer, int64_t begin, int64_t end) {

@@ -8,11 +8,9 @@
 
 #include "kernels/core/keys.h"
 #include "kernels/cpu/runtime/context.h"
+#include "kernels/cpu/words/string_blocks.h"
 
 namespace tf_unique::cpu {
-
-// Set in every hash. A word without it is a short string itself, and is exact.
-inline constexpr uint64_t kHashedBit = uint64_t{1} << 63;
 
 // Writes the words, keeping the bits `mask` of each hash. Returns whether any
 // word is a hash.

@@ -4,6 +4,7 @@
 
 #include "kernels/core/codes.h"
 #include "kernels/cpu/runtime/parallel.h"
+#include "kernels/cpu/runtime/read_ahead.h"
 
 namespace tf_unique::cpu {
 namespace {
@@ -71,12 +72,40 @@ bool RangeMayPay(const Tuning& tuning, const Keys& keys) {
          (!by_type.fits() || by_sample.max_word() / 2 < max_slots);
 }
 
+// For short rows of integers. With a known length, the loop vectorizes.
+template <int kParts, typename Codes>
+void PackRows(const Keys& keys, Codes codes, Packing packing, int64_t begin,
+              int count, uint64_t* __restrict words) {
+  constexpr int kRowBytes = kParts * sizeof(typename Codes::Code);
+  constexpr int kRowsAtOnce = 32;
+  for (int64_t start = 0; start < count; start += kRowsAtOnce) {
+    const char* rows = keys.Address((begin + start) * kParts);
+    for (int line = 0; line < kRowsAtOnce * kRowBytes; line += 64) {
+      ReadAhead(rows + line, kBlockKeys * kRowBytes);
+    }
+    for (int64_t i = start; i < std::min<int64_t>(count, start + kRowsAtOnce);
+         ++i) {
+      uint64_t word = 0;
+      for (int part = 0; part < kParts; ++part) {
+        word = packing.Append(word, codes[(begin + i) * kParts + part]);
+      }
+      words[i] = word;
+    }
+  }
+}
+
 // Part by part, which reads memory in order on any axis.
 template <typename Codes>
 void PackParts(const Keys& keys, Codes codes, Packing packing, int64_t begin,
                int count, uint64_t* __restrict words) {
   const int64_t stride = keys.inner;
   const int64_t parts = keys.parts_per_key();
+  if constexpr (!Codes::kHasNan) {
+    const int64_t row = keys.outer == 1 ? parts : 0;
+    if (row == 2) return PackRows<2>(keys, codes, packing, begin, count, words);
+    if (row == 3) return PackRows<3>(keys, codes, packing, begin, count, words);
+    if (row == 4) return PackRows<4>(keys, codes, packing, begin, count, words);
+  }
   bool has_nan = false;
   const auto append = [&](int64_t offset, auto step, auto earlier) {
     typename Codes::Code nans = 0;

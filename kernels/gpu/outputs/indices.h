@@ -20,7 +20,8 @@ void WriteIndicesAndCount(const Backend& backend, Groups groups, int64_t keys,
   if (indices.data == nullptr && count.data == nullptr) return;
   backend.ForEach(length, [=] TFU_HOST_DEVICE(int64_t i) {
     if (indices.data != nullptr) {
-      indices.Set(i, i < *groups.count ? groups.FirstOfResult(i) : 0);
+      const int32_t first = groups.FirstOfResult(i);
+      indices.Set(i, first < 0 ? 0 : first);
     }
     if (count.data == nullptr) return;
     if (!groups_are_runs) return count.Set(i, 0);

@@ -46,16 +46,17 @@ void CopyUnits(const Backend& backend, const Keys& keys, Groups groups,
     const int64_t slice = run == 1 ? i : i / run;
     const int64_t outer = outers == 1 ? 0 : slice / length;
     const int64_t unit = i - slice * run, result = slice - outer * length;
+    const int32_t first = groups.FirstOfResult(result);
     to[i + outer * padding * run] =
-        result < *groups.count
-            ? from[(outer * count + groups.FirstOfResult(result)) * run + unit]
-            : Repeat<Unit>(fill, element_bytes);
+        first >= 0 ? from[(outer * count + first) * run + unit]
+                   : Repeat<Unit>(fill, element_bytes);
   });
 }
 
 template <typename Backend>
 void WriteY(const Backend& backend, const Keys& keys, const Groups& groups,
             const void* fill, int64_t length, const Results& results) {
+  if (results.y == nullptr) return;
   // The widest unit that divides every run and address.
   const uintptr_t bits = keys.inner * keys.part_bytes |
                          reinterpret_cast<uintptr_t>(keys.data) |

@@ -56,15 +56,24 @@ struct BoundedArray {
     return true;
   }
 
-  // Equal padding changes neither the equality of slices nor their order.
-  void ZeroPaddingExceptAlong(int axis) {
+  // Leaves the padding along `skipped_axis` as it is.
+  void SetPadding(int32_t value, int skipped_axis = -1) {
     const auto positions = xla::ShapeUtil::MakeShape(xla::S32, bounds);
     for (int i = 0; i < rank(); ++i) {
-      if (i == axis || !sizes[i]) continue;
+      if (i == skipped_axis || !sizes[i]) continue;
       padded = xla::Select(
           xla::Lt(xla::Iota(padded.builder(), positions, i), *sizes[i]), padded,
-          xla::Broadcast(Zero(), bounds));
+          xla::Broadcast(xla::ConvertElementType(Constant(value), type),
+                         bounds));
     }
+  }
+
+  // Cuts or pads a dimension.
+  void SetBound(int i, int64_t bound) {
+    if (bound < bounds[i]) padded = xla::SliceInDim(padded, 0, bound, 1, i);
+    if (bound > bounds[i])
+      padded = xla::PadInDim(padded, Zero(), i, 0, bound - bounds[i]);
+    bounds[i] = bound;
   }
 
   // Gives the true elements of `vector` this array's dimensions.

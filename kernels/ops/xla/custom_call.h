@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "kernels/core/request.h"
+#include "kernels/core/any_request.h"
 
 // From TensorFlow 2.20 on, the wheel has XLA's foreign function interface.
 // Earlier ones take a plain function, which has no way to get GPU memory.
@@ -19,15 +19,24 @@ namespace tf_unique::ops {
 
 inline constexpr char kCustomCallName[] = "tf_unique";
 
-// Every call has all of these. An output that is not wanted is empty.
-enum CallOperand { kOperandX, kOperandKeyCount, kOperandFill, kOperands };
+// Every call of unique has all of these. An output that is not wanted is empty.
+enum CallOperand { kOperandX, kOperandKeyCount, kOperandFill };
 enum CallResult {
   kResultY,
   kResultIdx,
   kResultIndices,
   kResultCount,
-  kResultLength,
-  kResults
+  kResultYSplits,
+  kResultLength
+};
+
+// These two have one result each.
+enum LookupOperand { kOperandIds, kOperandKeys, kOperandTrueKeyCount };
+enum ReduceOperand {
+  kOperandData,
+  kOperandIdx,
+  kOperandCount,
+  kOperandShapesAgree
 };
 
 // All that is known when compiling.
@@ -39,6 +48,19 @@ struct CallSpec {
   bool wants_indices = false;
 
   // As the call's backend_config, which the handlers read.
+  std::string ToConfig() const;
+};
+
+struct ReduceSpec {
+  ReduceRequest request;  // With no arrays.
+  bool checks_shapes = false;
+
+  std::string ToConfig() const;
+};
+
+struct LookupSpec {
+  LookupRequest request;  // With no arrays.
+
   std::string ToConfig() const;
 };
 

@@ -28,12 +28,16 @@ const std::string& WhyNoGpuInXla() {
 void RegisterWithXla(const Op& op) {
   std::vector<const char*> compilers = {"XLA_CPU_JIT"};
   if (WhyNoGpuInXla().empty()) compilers.push_back("XLA_GPU_JIT");
+  const auto register_kernel =
+      op.work == Work::kReduce   ? RegisterKernel<ReduceCompiler>
+      : op.work == Work::kLookup ? RegisterKernel<LookupCompiler>
+                                 : RegisterKernel<UniqueCompiler>;
   for (const char* compiler : compilers) {
-    RegisterKernel<CompilerKernel>(tensorflow::KernelDefBuilder(op.name)
-                                       .Device(compiler)
-                                       .TypeConstraint("T", NumericKeyDtypes())
-                                       .Priority(1)
-                                       .Build());
+    register_kernel(tensorflow::KernelDefBuilder(op.name)
+                        .Device(compiler)
+                        .TypeConstraint("T", NumericKeyDtypes())
+                        .Priority(1)
+                        .Build());
   }
 }
 
@@ -46,14 +50,14 @@ void DeclareConstantAxis(const Op& op) {
           .CompileTimeConstantInput(kAxis.name)
           .Build([](tensorflow::OpKernelConstruction* context)
                      -> tensorflow::OpKernel* {
-            return new CompilerKernel(context);
+            return new UniqueCompiler(context);
           }));
 }
 
 [[maybe_unused]] const bool kRegisteredWithXla = [] {
   RegisterHandlers();
   for (const Op& op : OurOps()) {
-    if (op.scope == Scope::kRows) continue;
+    if (op.work == Work::kPositions) continue;  // Its result is ragged.
     RegisterWithXla(op);
     DeclareConstantAxis(op);
   }

@@ -1,8 +1,10 @@
 #include "tests/stand_in/ptx/arithmetic.h"
 
 #include <algorithm>
+#include <functional>
 #include <type_traits>
 
+#include "kernels/core/portability.h"
 #include "tests/stand_in/ptx/fault.h"
 
 namespace stand_in {
@@ -178,6 +180,27 @@ Arithmetic FindTyped(const std::string& name) {
   return nullptr;
 }
 
+// `from` is the type of the operands.
+template <typename Float, typename Bits>
+Arithmetic FindFloat(const std::string& name, Type from) {
+  using tf_unique::BitCast;
+  const auto on_floats = [](auto operation) {
+    return Lanewise([=](Bits a, Bits b) {
+      return BitCast<Bits>(operation(BitCast<Float>(a), BitCast<Float>(b)));
+    });
+  };
+  if (name == "mov" || name == "selp") return FindUntyped(name);
+  if (name == "add") return on_floats(std::plus<>());
+  if (name == "div.rn") return on_floats(std::divides<>());
+  if (name == "cvt.rn" && !from.is_float && from.bits < 64) {
+    return Lanewise([=](Word a) {
+      return BitCast<Bits>(
+          static_cast<Float>(static_cast<int64_t>(Extend(a, from))));
+    });
+  }
+  return nullptr;
+}
+
 template <typename Signed>
 Arithmetic FindOfWidth(const std::string& name, bool is_signed) {
   return is_signed ? FindTyped<Signed>(name)
@@ -188,6 +211,12 @@ Arithmetic FindOfWidth(const std::string& name, bool is_signed) {
 
 Arithmetic FindArithmetic(const std::string& name,
                           const std::vector<Type>& types) {
+  if (std::any_of(types.begin(), types.end(), std::mem_fn(&Type::is_float))) {
+    if (!types[0].is_float || types[0].bits < 32) return nullptr;
+    return types[0].bits == 32
+               ? FindFloat<float, uint32_t>(name, types.back())
+               : FindFloat<double, uint64_t>(name, types.back());
+  }
   if (name == "cvt" && types.size() == 2) {
     return Lanewise([to = types[0], from = types[1]](Word a) {
       return Extend(Extend(a, from), to);

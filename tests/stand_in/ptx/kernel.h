@@ -1,4 +1,5 @@
-// A kernel of nvcc's PTX, ready to interpret. Only integer code is known.
+// A kernel of nvcc's PTX, ready to interpret. It knows integer code, and the
+// few float instructions that sums need.
 
 #ifndef TESTS_STAND_IN_PTX_KERNEL_H_
 #define TESTS_STAND_IN_PTX_KERNEL_H_
@@ -27,6 +28,7 @@ void ForEachLane(LaneMask lanes, const Visit& visit) {
 struct Type {
   int bits = 0;  // 1 for a predicate.
   bool is_signed = false;
+  bool is_float = false;
 };
 
 // Every kernel's first registers.

@@ -40,8 +40,9 @@ string WithoutComments(string_view text) {
 std::optional<Type> ParseType(const string& word) {
   if (word == "pred") return Type{1};
   for (const int bits : {8, 16, 32, 64}) {
-    for (const char kind : {'b', 'u', 's'}) {
-      if (word == kind + std::to_string(bits)) return Type{bits, kind == 's'};
+    for (const char kind : {'b', 'u', 's', 'f'}) {
+      if (word == kind + std::to_string(bits))
+        return Type{bits, kind == 's', kind == 'f'};
     }
   }
   return std::nullopt;
@@ -285,7 +286,7 @@ class Parser {
     words.erase(words.begin() + address);
     if (instruction.opcode != Opcode::kAtomic) return mnemonic.parts.empty();
     const auto found = kAtomics.find(mnemonic.Rest());
-    if (found == kAtomics.end()) return false;
+    if (found == kAtomics.end() || instruction.type.is_float) return false;
     instruction.atomic = found->second;
     instruction.polls = true;
     return true;
@@ -317,6 +318,10 @@ class Parser {
   }
 
   Operand Resolve(const string& word) {
+    if (word.rfind("0f", 0) == 0 ||
+        word.rfind("0d", 0) == 0) {  // A float's bits.
+      return Constant(std::stoull(word.substr(2), nullptr, 16));
+    }
     if (std::isdigit(word[0]) || word[0] == '-') {
       size_t used;
       const uint64_t value = std::stoull(word, &used, 0);
@@ -336,9 +341,10 @@ class Parser {
       return dynamic_shared_constants_.emplace_back(NewConstant(0));
     }
     const string family = word.substr(0, word.find_first_of("0123456789"));
-    const bool is_register = word.find_first_of("|!") == npos &&
-                             (family == "%p" || family == "%r" ||
-                              family == "%rs" || family == "%rd");
+    const bool is_register =
+        word.find_first_of("|!") == npos &&
+        (family == "%p" || family == "%r" || family == "%rs" ||
+         family == "%rd" || family == "%f" || family == "%fd");
     if (!is_register && word != "_") throw Fault("unknown operand: " + word);
     return scopes_[0][word] = kernel_.registers++;
   }

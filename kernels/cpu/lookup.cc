@@ -1,0 +1,128 @@
+// A table of the known ids, in which all threads look the others up.
+
+#include "kernels/cpu/lookup.h"
+
+#include <algorithm>
+
+#include "kernels/cpu/paths/paths.h"
+#include "kernels/cpu/paths/word_table.h"
+#include "kernels/cpu/runtime/parallel.h"
+#include "kernels/cpu/runtime/read_ahead.h"
+
+namespace tf_unique::cpu {
+namespace {
+
+// Calls `find(words, count, places)` on each block of x.
+template <typename Find>
+void FindEach(const Context& context, const LookupRequest& request,
+              const Find& find) {
+  ForEachRange(context, request.count, [=](int64_t begin, int64_t end) {
+    uint64_t buffer[kBlockKeys];
+    int32_t narrow[kBlockKeys];
+    int32_t* output = request.places.AsInt32();
+    for (int64_t start = begin; start < end; start += kBlockKeys) {
+      const int count = std::min<int64_t>(kBlockKeys, end - start);
+      const uint64_t* words = buffer;
+      if (request.x.is_int64) {
+        words = static_cast<const uint64_t*>(request.x.data) + start;
+      } else {
+        std::copy_n(request.x.AsInt32() + start, count, buffer);
+      }
+      find(words, count, output ? output + start : narrow);
+      if (!output)
+        std::copy_n(narrow, count,
+                    static_cast<int64_t*>(request.places.data) + start);
+    }
+  });
+}
+
+void FindInArray(const Context& context, const LookupRequest& request,
+                 const uint64_t* keys, int64_t key_count, uint64_t base,
+                 uint64_t span) {
+  // The last slot is for all that lies outside the range.
+  const uint64_t outside = span + 1;
+  const auto buffer = context.Allocate<int32_t>(outside + 1);
+  int32_t* slots = buffer.data();
+  std::fill_n(slots, outside + 1, -1);
+  for (int64_t i = key_count - 1; i >= 0; --i) slots[keys[i] - base] = i;
+  FindEach(context, request,
+           [=](const uint64_t* words, int count, int32_t* places) {
+             ForEachReadingAhead(words, count, [=](int64_t i) {
+               places[i] = slots[std::min(words[i] - base, outside)];
+             });
+           });
+}
+
+void FindInTable(const Context& context, const LookupRequest& request,
+                 const Words& keys) {
+  WordTable table(context, context.tuning.hash);
+  // Spare slots shorten the search for an id that is absent.
+  table.Reset(keys.count() + std::min(keys.count(), request.count / 4),
+              keys.count());
+  table.Insert(keys, 0, keys.count(), nullptr);
+  const bool ids_are_places = table.size() == keys.count();
+  FindEach(
+      context, request, [&](const uint64_t* words, int count, int32_t* places) {
+        table.Find(words, count, places);
+        for (int i = 0; !ids_are_places && i < count; ++i) {
+          places[i] = table.first()[std::max(places[i], 0)] | places[i] >> 31;
+        }
+      });
+}
+
+// `both` has the keys, and room for x after them.
+void FindByUnique(const Context& context, const LookupRequest& request,
+                  uint64_t* both, int64_t key_count) {
+  const int64_t total = key_count + request.count;
+  ForEachIndex(context, request.count,
+               [=](int64_t i) { both[key_count + i] = request.x.Get(i); });
+  const auto idx = context.Allocate<int32_t>(total);
+  const Groups groups = GroupByBestPath(context, Words(both, total),
+                                        Algorithm::kAuto, idx.data());
+  ForEachIndex(context, request.count,
+               [=, ids = idx.data() + key_count,
+                first = groups.first.data()](int64_t i) {
+                 request.places.Set(
+                     i, first[ids[i]] < key_count ? first[ids[i]] : -1);
+               });
+}
+
+}  // namespace
+
+void CarryOut(const LookupRequest& request, const Context& context) {
+  const Tuning& tuning = context.tuning;
+  const int64_t key_count =
+      request.true_key_count ? *request.true_key_count : request.key_count;
+  if (request.count == 0) return;
+  if (key_count == 0) {
+    return ForEachIndex(context, request.count,
+                        [to = request.places](int64_t i) { to.Set(i, -1); });
+  }
+  AdviseHugePages(request.places.data,
+                  request.count * (request.places.is_int64 ? 8 : 4));
+  const bool is_large = key_count > tuning.max_lone_table_keys;
+  const auto keys =
+      context.Allocate<uint64_t>(key_count + is_large * request.count);
+  const auto [low, high] = Vectorized(tuning, [=, to = keys.data()] {
+    int64_t low = INT64_MAX, high = INT64_MIN;
+    for (int64_t i = 0; i < key_count; ++i) {
+      const int64_t key = to[i] = request.keys.Get(i);
+      low = std::min(low, key);
+      high = std::max(high, key);
+    }
+    return std::pair<uint64_t, uint64_t>(low, high);
+  });
+  if (high - low <
+      static_cast<uint64_t>(key_count * tuning.max_direct_slots_per_key)) {
+    tuning.paths.Note(Path::kIdsInArray);
+    FindInArray(context, request, keys.data(), key_count, low, high - low);
+  } else if (is_large) {
+    tuning.paths.Note(Path::kIdsByUnique);
+    FindByUnique(context, request, keys.data(), key_count);
+  } else {
+    tuning.paths.Note(Path::kIdsInTable);
+    FindInTable(context, request, Words(keys.data(), key_count));
+  }
+}
+
+}  // namespace tf_unique::cpu

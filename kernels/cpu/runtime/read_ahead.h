@@ -1,0 +1,39 @@
+// The processor prefetches an array only while a loop reads it quickly. Work
+// that goes block by block would wait for memory at the start of each block.
+
+#ifndef KERNELS_CPU_RUNTIME_READ_AHEAD_H_
+#define KERNELS_CPU_RUNTIME_READ_AHEAD_H_
+
+#include <cstdint>
+
+#include "kernels/cpu/tuning.h"
+
+namespace tf_unique::cpu {
+
+// Fetches the cache line `bytes` after `data`, which may be beyond its array.
+inline void ReadAhead(const void* data, int64_t bytes) {
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + bytes));
+}
+
+// Calls `step(i)` for each i in [0, count), and meanwhile fetches the block
+// that follows `block`.
+template <typename Step>
+void ForEachReadingAhead(const uint64_t* block, int64_t count,
+                         const Step& step) {
+  constexpr int kWordsPerLine = 8;
+  int64_t i = 0;
+  for (; i + kWordsPerLine <= count; i += kWordsPerLine) {
+    ReadAhead(block + i, kBlockKeys * sizeof(uint64_t));
+    for (int j = 0; j < kWordsPerLine; ++j) {
+      step(i + j);
+      // Packing scattered loads into vectors would only cost time.
+      asm volatile("");
+    }
+  }
+  for (; i < count; ++i) step(i);
+}
+
+}  // namespace tf_unique::cpu
+
+#endif  // KERNELS_CPU_RUNTIME_READ_AHEAD_H_

@@ -1,0 +1,83 @@
+"""Keras layers. Import this module before you load a model that holds one."""
+
+from __future__ import annotations
+
+import types
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tf_unique._api import unique_with_counts_v2
+from tf_unique._arguments import Algorithm, Axis, TensorLike
+from tf_unique._results import UniqueWithCounts
+
+__all__ = ["Unique"]
+
+
+@keras.saving.register_keras_serializable("tf_unique")
+class Unique(keras.layers.Layer):
+    """`unique_with_counts_v2` as a layer, with the same arguments and results.
+
+    The batch dimension is one like any other, so by default the keys are the
+    elements of the whole batch. `axis` and `fill_value` are constants.
+
+    >>> ids = keras.Input([2], dtype="int64")
+    >>> model = keras.Model(ids, tf_unique.layers.Unique()(ids).y)
+    >>> model(tf.constant([[7, 5], [5, 9]], tf.int64)).numpy().tolist()
+    [7, 5, 9]
+    """
+
+    def __init__(
+        self,
+        axis: Axis = None,
+        out_idx: tf.DType = tf.int32,
+        name: str | None = None,
+        *,
+        sorted: bool = False,
+        equal_nan: bool = False,
+        size: int | None = None,
+        fill_value: TensorLike | None = None,
+        algorithm: Algorithm = "auto",
+        **layer_arguments: Any,
+    ) -> None:
+        # A cast to the layer's float type would merge keys that differ.
+        super().__init__(name=name, **{**layer_arguments, "autocast": False})
+        self._options = types.SimpleNamespace(
+            axis=_plain(axis),
+            out_idx=tf.as_dtype(out_idx).name,
+            sorted=_plain(sorted),
+            equal_nan=_plain(equal_nan),
+            size=_plain(size),
+            fill_value=_plain(fill_value),
+            algorithm=algorithm,
+        )
+
+    def call(self, x: tf.Tensor | tf.RaggedTensor) -> UniqueWithCounts:
+        return unique_with_counts_v2(x, **vars(self._options))
+
+    def get_config(self) -> dict[str, Any]:
+        config = {**super().get_config(), **vars(self._options)}
+        fill = config["fill_value"]
+        # JSON has neither of these.
+        if isinstance(fill, complex):
+            config["fill_value"] = {"complex": [fill.real, fill.imag]}
+        elif isinstance(fill, bytes):
+            config["fill_value"] = {"bytes": list(fill)}
+        return config
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Unique:
+        fill = config["fill_value"]
+        if isinstance(fill, dict):
+            fill = (
+                bytes(fill["bytes"]) if "bytes" in fill else complex(*fill["complex"])
+            )
+        return cls(**{**config, "fill_value": fill})
+
+
+def _plain(value: Any) -> Any:
+    """Returns a constant as Python's own types, which can be saved."""
+    value = value.numpy() if tf.is_tensor(value) else value
+    return value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
