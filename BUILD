@@ -21,21 +21,39 @@ cc_library(
     deps = ["@configured//:cuda_runtime"],
 )
 
-# The package loads this file when it lies beside it.
-cc_binary(
-    name = "tf_unique/libtf_unique.so",
+# Any program that depends on this has the ops, as TensorFlow Serving's rebuild
+# needs. Nothing calls them by name, so the linker would otherwise drop them.
+cc_library(
+    name = "ops",
     srcs = glob(OPS),
     copts = [
         "-fvisibility=hidden",
         "-w",
     ],
-    linkopts = ["-Wl,--exclude-libs,ALL"],
-    linkshared = True,
+    linkstatic = True,
+    visibility = ["//visibility:public"],
     # CUDA's runtime comes first: TensorFlow exports another.
     deps = [
         ":kernels",
         "@configured//:tensorflow",
     ],
+    alwayslink = True,
+)
+
+# The package loads this file when it lies beside it.
+cc_binary(
+    name = "tf_unique/libtf_unique.so",
+    linkopts = ["-Wl,--exclude-libs,libcudart_static.a"],
+    linkshared = True,
+    deps = [":ops"],
+)
+
+cc_test(
+    name = "linked_ops_test",
+    srcs = ["tests/native/linked_ops_test.cc"],
+    copts = ["-w"],
+    linkstatic = True,
+    deps = [":ops"],
 )
 
 filegroup(

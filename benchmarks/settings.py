@@ -42,9 +42,14 @@ def accelerated_builtins(keys: int) -> None:
         table.add(
             f"`tf.unique`, {case.label}", 1e3 * after, before / after, ours / after
         )
-    sides = {side: (side, "training", keys, 0) for side in ("accelerated", "stock")}
-    after, before = _race_workers(sides).values()
-    table.add("`embedding_lookup_sparse` step", 1e3 * after, before / after, "")
+    batch = keys // 100 * 8
+    for label, job in [
+        (f"`IntegerLookup.adapt`, {Case('zipf', keys).label}", ("adapt", keys)),
+        (f"`embedding_lookup_sparse` step, {batch:,} ids", ("training", batch)),
+    ]:
+        sides = {side: (side, *job, 0) for side in ("accelerated", "stock")}
+        after, before = _race_workers(sides).values()
+        table.add(label, 1e3 * after, before / after, "")
 
 
 def lowering(keys: int) -> None:
@@ -107,6 +112,9 @@ def _serve(side: str, kind: str, keys: str, thread_count: str) -> None:
         tf_unique.accelerate_builtins()
     if kind == "training":
         call = _training_step(int(keys))
+    elif kind == "adapt":
+        ids = tf.constant(Case("zipf", int(keys)).make())
+        call = functools.partial(tf.keras.layers.IntegerLookup().adapt, ids)
     else:
         x = tf.constant(Case(kind, int(keys)).make())
         call = functools.partial(tf_unique.unique if side == "ours" else tf.unique, x)

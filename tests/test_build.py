@@ -14,6 +14,7 @@ import tf_unique
 from tf_unique._build import core, cuda, ninja, tools
 
 ROOT = Path(__file__).parents[1]
+pytestmark = pytest.mark.compiles
 
 
 def script(file, text):

@@ -100,6 +100,7 @@ def test_lack_of_gpu_memory():
         assert tf_unique.unique([4.0, 4.0]).y.numpy().tolist() == [4]
 
 
+@pytest.mark.compiles
 def test_a_failure_at_each_allocation_in_turn(tmp_path):
     shim = tmp_path / "failing_allocator.so"
     source = Path(__file__).parent / "support/failing_allocator.cc"

@@ -1,5 +1,8 @@
-"""The cache survives races, crashes and damage, and trusts no other user."""
+"""The cache survives races, crashes and damage. By default it trusts no other user."""
 
+import contextlib
+import errno
+import fcntl
 import os
 import shutil
 import signal
@@ -30,6 +33,20 @@ def cache(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.fixture
+def default_cache(tmp_path, monkeypatch):
+    monkeypatch.delenv("TF_UNIQUE_CACHE", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    return tmp_path / "tf_unique"
+
+
+@pytest.fixture
+def no_home(monkeypatch):
+    monkeypatch.delenv("TF_UNIQUE_CACHE", raising=False)
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setenv("HOME", "/proc")  # Even root cannot write there.
+
+
 def fetch(content=b"library"):
     """Returns the file, and whether it had to be built."""
     builds = []
@@ -37,7 +54,8 @@ def fetch(content=b"library"):
     return file, bool(builds)
 
 
-def test_it_builds_once_in_a_private_folder(cache):
+def test_it_builds_once_in_a_private_folder(default_cache):
+    cache = default_cache
     assert fetch() == (cache / "ops.so", True)
     assert fetch() == (cache / "ops.so", False)
     assert cache.stat().st_mode & 0o777 == 0o700
@@ -54,43 +72,97 @@ def test_it_builds_once_in_a_private_folder(cache):
         pytest.param(lambda file: os.chown(file, NOBODY, NOBODY), marks=as_root),
     ],
 )
-def test_a_damaged_or_foreign_file_is_built_again(cache, tamper):
+def test_a_damaged_or_foreign_file_is_built_again(default_cache, tamper):
     tamper(fetch()[0])
     file, was_built = fetch(b"fresh")
     assert was_built and file.read_bytes().startswith(b"fresh")
 
 
-@pytest.mark.parametrize(
+each_exposure = pytest.mark.parametrize(
     "expose",
     [
-        lambda cache: cache.chmod(0o777),
-        lambda cache: cache.chmod(0o1777),
-        lambda cache: cache.parent.chmod(0o777),
-        pytest.param(lambda cache: os.chown(cache, NOBODY, 0), marks=as_root),
+        lambda folder: folder.chmod(0o777),
+        lambda folder: folder.chmod(0o1777),
+        pytest.param(lambda folder: os.chown(folder, NOBODY, 0), marks=as_root),
         pytest.param(
-            lambda cache: (os.chown(cache, 0, NOBODY), cache.chmod(0o770)),
+            lambda folder: (os.chown(folder, 0, NOBODY), folder.chmod(0o2770)),
             marks=as_root,
         ),
     ],
 )
-def test_a_folder_that_others_can_write_is_refused(cache, expose):
-    fetch()
-    expose(cache)
+
+
+@each_exposure
+def test_a_default_folder_that_others_can_write_is_refused(
+    no_home, tmp_path, monkeypatch, expose
+):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    expose(fetch()[0].parent)
     with pytest.raises(ImportError, match=r"another user can write.*TF_UNIQUE_CACHE"):
         fetch()
 
 
+@each_exposure
+def test_a_named_folder_is_trusted(cache, expose):
+    expose(cache.parent)
+    assert fetch() == (cache / "ops.so", True)
+    expose(cache)
+    assert fetch() == (cache / "ops.so", False)
+    (cache / "ops.so").write_bytes(b"damaged")
+    assert fetch() == (cache / "ops.so", True)
+
+
+def test_a_default_folder_cannot_be_swapped(no_home, tmp_path, monkeypatch):
+    tmp_path.chmod(0o777)  # As a Kubernetes emptyDir is.
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    file, _ = fetch()
+    assert not fetch()[1]
+    folder = file.resolve().parent
+    folder.rename(tmp_path / "moved")
+    folder.mkdir()
+    (folder / "ops.so").write_bytes(b"another user's")
+    assert file.read_bytes().startswith(b"library")
+
+
+@contextlib.contextmanager
+def as_user(uid):
+    os.seteuid(uid)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+
+
 @as_root
-def test_another_user_loads_what_root_built_ahead_of_time(monkeypatch):
-    with tempfile.TemporaryDirectory() as folder:  # Others cannot enter tmp_path.
-        os.chmod(folder, 0o755)
-        monkeypatch.setenv("TF_UNIQUE_CACHE", folder)
-        file, _ = fetch()
-        os.seteuid(NOBODY)
-        try:
+def test_one_user_loads_what_another_built_ahead_of_time(monkeypatch):
+    with tempfile.TemporaryDirectory() as volume:  # Others cannot enter tmp_path.
+        os.chmod(volume, 0o777)
+        monkeypatch.setenv("TF_UNIQUE_CACHE", f"{volume}/cache")
+        with as_user(NOBODY - 1):
+            file, _ = fetch()
+        with as_user(NOBODY):
             assert fetch() == (file, False)
-        finally:
-            os.seteuid(0)
+
+
+@pytest.mark.parametrize("locks", ["within each machine", "none"])
+def test_machines_that_share_a_folder_spare_each_other(cache, monkeypatch, locks):
+    def flock(*_):
+        if locks == "none":
+            raise OSError(errno.ENOLCK, "No locks available")
+
+    def build_while_the_other_does(path):
+        with monkeypatch.context() as other:
+            other.setattr(_cache, "_boot_id", lambda: "another machine")
+            assert fetch(b"theirs")[1]
+        path.write_bytes(b"ours")
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    old = cache / "building-long-ago"
+    old.mkdir(parents=True)
+    os.utime(old, (0, 0))
+    file = _cache.fetch("ops.so", build_while_the_other_does)
+    assert file.read_bytes().startswith(b"theirs")  # They may have loaded it.
+    assert not list(cache.glob("building-*"))
 
 
 def test_an_unwritable_cache_says_what_to_do(monkeypatch):
@@ -99,14 +171,14 @@ def test_an_unwritable_cache_says_what_to_do(monkeypatch):
         fetch()
 
 
-def test_a_read_only_home_falls_back_to_the_temporary_folder(tmp_path, monkeypatch):
-    monkeypatch.delenv("TF_UNIQUE_CACHE", raising=False)
-    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
-    monkeypatch.setenv("HOME", "/proc")  # Even root cannot write there.
+def test_a_read_only_home_falls_back_to_the_temporary_folder(
+    no_home, tmp_path, monkeypatch
+):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     assert fetch() == (tmp_path / f"tf_unique-{os.geteuid()}" / "ops.so", True)
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize(
     ("compiler", "advice"),
     [("no-such-compiler", "apt-get install g"), ("false", "This failed: false")],
@@ -118,6 +190,7 @@ def test_a_missing_or_broken_compiler(cache, monkeypatch, compiler, advice):
         op_library.find_or_build()
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize("blank", ["", " "])
 def test_a_blank_compiler_means_the_default(monkeypatch, blank):
     monkeypatch.setenv("CXX", blank)
@@ -138,6 +211,37 @@ def test_an_upgrade_of_either_package_changes_the_name(monkeypatch, tmp_path):
     assert len(names) == 5
 
 
+def test_a_ready_made_library_serves_its_own_tensorflow_alone(monkeypatch, tmp_path):
+    monkeypatch.setattr(op_library, "_PACKAGE", tmp_path)
+    monkeypatch.setattr(op_library, "_IN_WHEEL", tmp_path)
+    monkeypatch.setattr(_cache, "fetch", lambda *_: "compiled")
+    monkeypatch.setenv("TF_UNIQUE_CUDA", "0")
+    ready_made = tmp_path / op_library.ready_made_name(op_library.OPS)
+    ready_made.touch()
+    assert op_library.find_or_build() == ready_made
+    assert op_library.find_or_build(op_library.XLA) == "compiled"
+    monkeypatch.setattr(tf.version, "GIT_VERSION", "another build")
+    assert op_library.find_or_build() == "compiled"
+
+
+def test_importing_again_does_no_harm():
+    run_python(
+        """
+        import importlib, sys, tensorflow as tf, tf_unique
+        importlib.reload(tf_unique)
+        for name in [name for name in sys.modules if name.startswith("tf_unique")]:
+            del sys.modules[name]
+        import tf_unique as afresh
+
+        for package in (tf_unique, afresh):
+            x = tf.Variable([1.0, 1.0, 2.0])
+            with tf.GradientTape() as tape:
+                y = package.unique(x).y
+            assert tape.gradient(y, x).numpy().tolist() == [1, 0, 1]
+        """
+    )
+
+
 def test_unsupported_versions():
     with pytest.raises(ImportError, match=r"2\.16 to 2\.22, and this is 2\.9\.1"):
         op_library.check_version("2.9.1")
@@ -146,7 +250,10 @@ def test_unsupported_versions():
 
 
 @pytest.mark.slow
-def test_eight_first_imports_after_a_killed_compile(cache):
+def test_eight_first_imports_after_a_killed_compile(no_home, tmp_path, monkeypatch):
+    tmp_path.chmod(0o777)  # The hardest layout: the folder is reached by a handle.
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    cache = tmp_path / f"tf_unique-{os.geteuid()}"
     killed = start_python(IMPORT)
     try:
         while killed.poll() is None and not list(cache.glob("building-*/ops.cc")):

@@ -1,7 +1,11 @@
 """A portable model converts to TFLite."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
+import strategies
 import tensorflow as tf
 from reference import assert_same_bits
 
@@ -61,6 +65,46 @@ def test_with_builtins_alone(function, x):
     model = convert(function, x, BUILTINS)
     for keys in (x, x[:0]):
         assert_same_bits(run(model, x=keys), tuple(function(keys)))
+
+
+def reducing(*names):
+    return lambda x: tf_unique.unique_reduce(IDS, (x,) * len(names), names).reduced
+
+
+CALLS = {
+    "`unique`, `unique_with_counts`": tf_unique.unique_with_counts,
+    "`unique_all`, `sorted`": lambda x: tf_unique.unique_all(x, sorted=True),
+    "`size`": lambda x: tf_unique.unique_all(x, size=4),
+    "An axis": lambda x: tf_unique.unique_all(tf.reshape(x, [3, 2]), 0),
+    "`unique_consecutive`": tf_unique.unique_consecutive,
+    "`unique_per_row`": lambda x: per_row(tf.reshape(x, [2, 3])),
+    "`unique_groups`": lambda x: [tf_unique.unique_groups(x).positions.values],
+    "`index_of`": lambda x: [tf_unique.index_of(x, x[2:])],
+    'Data for `"sum"`': reducing("sum"),
+    'Data for `"first"` and `"last"`': reducing("first", "last"),
+}
+
+
+def runs_on_builtins(function, dtype):
+    x = (IDS % 7).astype(bytes if dtype == tf.string else dtype.as_numpy_dtype)
+    try:
+        actual = run(convert(function, x, BUILTINS), x=x)
+    except Exception:  # The converter's errors have no public class.
+        return False
+    for pair in zip(actual, function(x)):
+        np.testing.assert_array_equal(*pair)
+    return True
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("call", CALLS)
+def test_the_manual_lists_what_runs_on_builtins_alone(call):
+    dtypes = [
+        dtype.name for dtype in strategies.ALL if runs_on_builtins(CALLS[call], dtype)
+    ]
+    manual = (Path(__file__).parents[1] / "docs/deployment.md").read_text()
+    listed = re.findall(rf"^\| {re.escape(call)} \| (.*) \|$", manual, re.M)
+    assert listed == [", ".join(dtypes)]
 
 
 def test_wrong_row_splits_are_an_error():

@@ -183,6 +183,7 @@ def test_a_trace_holds_only_stock_ops_and_says_once_what_is_faster(tmp_path):
 
 
 @by_default
+@pytest.mark.compiles
 def test_if_its_library_cannot_be_built_accelerate_xla_says_why(tmp_path):
     output = run_python(
         """

@@ -1,6 +1,6 @@
 """Fast, exact unique for TensorFlow.
 
-The first import compiles the ops against the installed TensorFlow.
+Unless the wheel has ops for the installed TensorFlow, the first import compiles them.
 """
 
 import importlib
@@ -37,7 +37,7 @@ from tf_unique._results import (
 from tf_unique._route import portable
 from tf_unique._saved_models import custom_ops_in
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Unique",

@@ -5,6 +5,7 @@ It is made of differentiable stock ops, so higher orders follow.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from typing import Any
 
@@ -17,14 +18,17 @@ from tf_unique._slices import with_axis_first
 
 
 def register() -> None:
-    """Gives each op its gradient."""
-    for op in OPS:
-        tf.RegisterGradient(op.name)(
-            _of_slices if "axis" in op.inputs else _of_elements
-        )
-    tf.RegisterGradient("TfUnique>Reduce")(_reduce_gradient.of_data)
-    for name in ("PlainUnique", "Positions", "IndexOf"):
-        tf.no_gradient(f"TfUnique>{name}")
+    """Gives each op its gradient, unless an earlier import has."""
+    gradients: dict[str, Any] = {
+        **{op.name: _of_slices if "axis" in op.inputs else _of_elements for op in OPS},
+        "TfUnique>Reduce": _reduce_gradient.of_data,
+        **dict.fromkeys(
+            f"TfUnique>{op}" for op in ("PlainUnique", "Positions", "IndexOf")
+        ),
+    }
+    for name, gradient in gradients.items():
+        with contextlib.suppress(KeyError):
+            tf.RegisterGradient(name)(gradient) if gradient else tf.no_gradient(name)
 
 
 def _of_elements(op: tf.Operation, y_gradient: Any, *_: Any) -> list[Any]:

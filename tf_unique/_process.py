@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import threading
 
 import tensorflow as tf
@@ -28,7 +29,9 @@ def library_path(*, xla: bool = False) -> str:
     >>> tf_unique.library_path().endswith(".so")
     True
     """
-    return str(op_library.find_or_build(op_library.XLA)) if xla else MAIN.path
+    return os.path.realpath(
+        op_library.find_or_build(op_library.XLA) if xla else MAIN.path
+    )
 
 
 def why_no_gpu() -> str | None:
@@ -43,8 +46,8 @@ def why_no_gpu() -> str | None:
 def accelerate_builtins() -> None:
     """Makes TensorFlow's own four Unique ops run on this library's kernels.
 
-    `tf.unique`, sparse embedding lookups, `tf.data` and loaded SavedModels then
-    speed up unchanged, and follow this library's equality rules.
+    Code that holds them, such as `tf.unique`, the `adapt` of Keras's lookup layers
+    or a loaded SavedModel, then speeds up and follows this library's equality rules.
 
     Call it first: an op that has already run keeps its kernel. It cannot be
     undone, and a second call does nothing. XLA keeps its own kernels, unless
@@ -64,8 +67,8 @@ def accelerate_xla() -> None:
     SavedModels. What is traced from now on needs this library to run, unless it is
     traced inside `portable()`. It acts for the whole process, and cannot be undone.
 
-    The first call on a machine compiles a second library, in a minute or two. If
-    XLA cannot use the kernels here, the reason is logged, and calls stay right.
+    Unless the wheel has it, the first call on a machine compiles a second library.
+    If XLA cannot use the kernels here, the reason is logged, and calls stay right.
     """
     global _wants_xla, _xla
     with _lock:

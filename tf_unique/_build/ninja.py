@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import shlex
 import shutil
@@ -86,16 +85,15 @@ class Build:
         self.folder.mkdir(0o700, parents=True, exist_ok=True)  # Its files get linked.
         path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
         ninja = shutil.which("ninja", path=path)
-        with open(self.folder / "lock", "a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with tools.lock_if_possible(self.folder):
             if ninja is None:  # A bare clone needs only g++, and builds it all.
                 for step in self._steps:
-                    sys.stderr.write(tools.run(["sh", "-c", step.command]))
+                    sys.stderr.write(tools.run(["sh", "-c", step.command], self.folder))
                 return
             manifest = _RULES + "".join(map(_describe, self._steps))
             (self.folder / "build.ninja").write_text(manifest, "utf-8")
             jobs = f"-j{len(os.sched_getaffinity(0))}"
-            output = tools.run([ninja, "--quiet", jobs, "-C", self.folder])
+            output = tools.run([ninja, "--quiet", jobs, "-C", self.folder], self.folder)
             lines = output.splitlines(keepends=True)
             sys.stderr.writelines(x for x in lines if not x.startswith("ninja:"))
 

@@ -1,12 +1,14 @@
 """Builds the op libraries for the installed TensorFlow.
 
 A library built for one minor version of TensorFlow does not load in the next.
-So the wheel holds the compiled core and the source of the thin op layer.
+A release holds one for each TensorFlow that it was tested with. For the others, every
+wheel holds the compiled core and the source of the thin op layer.
 """
 
 from __future__ import annotations
 
 import functools
+import os
 import platform
 import sys
 import warnings
@@ -53,11 +55,12 @@ XLA = Library(
 def find_or_build(library: Library = OPS) -> Path:
     """Returns the file, and first compiles it if the cache lacks it."""
     check_version(tf.__version__)
-    ready_made = _PACKAGE / f"{library.name}.so"  # As Bazel leaves it.
-    if ready_made.exists():
-        return ready_made
+    from_bazel = _PACKAGE / f"{library.name}.so"
+    for ready_made in (from_bazel, _IN_WHEEL / ready_made_name(library)):
+        if ready_made.exists():
+            return ready_made
     if not (_ROOT / core.SOURCE_LISTS).exists():
-        raise BuildError(f"This package has no {ready_made.name}, and no source for it.")
+        raise BuildError(f"This package has no {from_bazel.name}, and no source for it.")
     return cache.fetch(library_name(library), functools.partial(_build, library))
 
 
@@ -72,13 +75,25 @@ def check_version(version: str) -> None:
         warnings.warn(f"{message} Its ops may fail to compile.", stacklevel=2)
 
 
-def library_name(library: Library = OPS) -> str:
-    """Changes with anything that would change the library."""
-    facts = [
-        *(tf.__version__, tf.version.GIT_VERSION, str(tf.test.is_built_with_cuda())),
-        *(platform.machine(), *platform.libc_ver(), *FLAGS),
+def _tensorflow_build() -> list[str]:
+    return [
+        *(tf.__version__, tf.version.GIT_VERSION, tf.version.COMPILER_VERSION),
+        *(str(tf.test.is_built_with_cuda()), platform.machine()),
         *(flag for flag in tf.sysconfig.get_compile_flags() if flag.startswith("-D")),
     ]
+
+
+def ready_made_name(library: Library) -> str:
+    """Differs for any other build of TensorFlow, even one of the same version."""
+    framework = Path(tf.sysconfig.get_lib(), "libtensorflow_framework.so.2")
+    size = framework.stat().st_size if framework.exists() else 0
+    build = tools.digest([*_tensorflow_build(), str(size)])
+    return f"{library.name}-{tf.__version__}-{build}.so"
+
+
+def library_name(library: Library = OPS) -> str:
+    """Changes with anything that would change the library."""
+    facts = [*_tensorflow_build(), *platform.libc_ver(), *FLAGS]
     files = core.sources(_ROOT, library.sources, "HEADERS") + core.archives(_IN_WHEEL)
     if _ROOT != _IN_WHEEL:
         nvcc = cuda.find_nvcc()
@@ -108,20 +123,21 @@ def _build(library: Library, target: Path) -> None:
     work, folder = target.parents[0], target.parents[1]
     print(
         f"tf_unique: compiling {library.description} for TensorFlow "
-        f"{tf.__version__}, once, into {folder}",
+        f"{tf.__version__}, once, into {folder.resolve()}",
         file=sys.stderr,
         flush=True,
     )
     if _ROOT == _IN_WHEEL:
         archives = core.archives(_IN_WHEEL)
     else:
-        archives = core.build_release(_ROOT, folder / "objects", work)
+        objects = f"objects-{platform.node()}-{os.geteuid()}"  # A cache may be shared.
+        archives = core.build_release(_ROOT, folder / objects, work)
     whole = work / "ops.cc"
     whole.write_text(as_one_source(_ROOT, library))
     # CUDA's runtime comes first: TensorFlow exports another.
     inputs: tools.Command = ["-I", _ROOT, whole, *archives, *link_flags(library)]
     try:
-        tools.run([*cxx, *compile_flags(library), *inputs, "-o", target])
+        tools.run([*cxx, *compile_flags(library), *inputs, "-o", target], work)
     except BuildError as error:
         raise BuildError(
             f"{error}\ntf_unique could not compile {library.description} for TensorFlow "

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import hashlib
 import os
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Union
 
@@ -29,17 +31,36 @@ def cxx() -> list[str]:
     return command
 
 
-def run(command: Command) -> str:
-    """Runs a build tool, and returns what it printed."""
+def run(command: Command, scratch: Path | None = None) -> str:
+    """Runs a build tool, and returns what it printed.
+
+    Its temporary files go into `scratch`, where no other user can swap them.
+    """
+    environment = {**os.environ, "TMPDIR": str(scratch)} if scratch else None
     words = [str(word) for word in command]
     try:
-        done = subprocess.run(words, capture_output=True, text=True, errors="replace")
+        done = subprocess.run(words, capture_output=True, text=True, errors="replace", env=environment)
     except OSError as error:
         raise BuildError(f"tf_unique cannot run {words[0]!r}: {error}") from error
     output = done.stdout + done.stderr
     if done.returncode != 0:
         raise BuildError(f"This failed: {shlex.join(words)}\n{output[:8000]}")
     return output
+
+
+@contextlib.contextmanager
+def lock_if_possible(folder: Path) -> Iterator[bool]:
+    """Yields whether it holds the lock, which the system drops if this process dies.
+
+    A network file system may have no locks, and another user may own the file.
+    """
+    with contextlib.ExitStack() as stack:
+        try:
+            fcntl.flock(stack.enter_context(open(folder / "lock", "a")), fcntl.LOCK_EX)
+            is_locked = True
+        except OSError:
+            is_locked = False
+        yield is_locked
 
 
 def digest(words: Iterable[str], files: Iterable[Path] = ()) -> str:
