@@ -97,17 +97,16 @@ def _sweep_inputs(largest: int) -> Iterator[tuple[str, Array, int | None]]:
 
 
 def sweep(keys: int) -> None:
-    """Looks for inputs on which we lose, and prints the five worst."""
-    found = []
+    """Looks for inputs on which we lose, and prints them, or the five worst."""
+    leads: dict[str, list[float]] = {}
     for label, x, axis in _sweep_inputs(keys):
         builtin, *ours = measure.medians(_timers(x, axis), rounds=5).values()
-        found.append((label, *(builtin / seconds for seconds in ours)))
-    found.sort(key=lambda row: min(row[1:]))
-    losses = sum(min(row[1:]) < 1 for row in found)
+        leads[label] = [builtin / seconds for seconds in ours]
+    losses = sum(min(pair) < 1 for pair in leads.values())
     columns = ["Case", "x built-in, on one thread", "x built-in"]
-    table = Table(f"The worst of {len(found)} cases, with {losses} losses", columns)
-    for row in found[: max(losses, 5)]:
-        table.add(*row)
+    table = Table(f"The worst of {len(leads)} cases, with {losses} losses", columns)
+    for label in sorted(leads, key=lambda label: min(leads[label]))[: max(losses, 5)]:
+        table.add(label, *leads[label])
 
 
 def busy_machine(keys: int) -> None:

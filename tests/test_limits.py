@@ -20,7 +20,8 @@ def test_huge_requests_under_a_cap_on_memory():
 
         many = tf.zeros([2**31], tf.bool)
         fewer = many[: 2**30]
-        texts = tf.strings.as_string(tf.range(10**6), width=1000)
+        # One string repeats, or else y would share the memory of x.
+        texts = tf.strings.as_string(tf.range(10**6) % 999_999, width=1000)
         unique(tf.range(100_000))  # Starts the threads.
         # The first wait in a process maps memory, and TensorFlow aborts if it cannot.
         list(tf.data.Dataset.range(9).prefetch(1))
@@ -49,13 +50,13 @@ def test_huge_requests_under_a_cap_on_memory():
             (lambda: unique_v2(empty(0, 2**32), 0, size=2**30), exhausted, at_once),
             (lambda: unique_v2(row, 0, size=2**30), exhausted, at_once),
             (lambda: unique_v2([["a"] * 999], 0, size=2**30), exhausted, at_once),
-            (lambda: unique([1], size=2**31 - 1), exhausted, ""),
-            (lambda: unique(["a"], size=2**31 - 1), exhausted, ""),
-            (lambda: unique(texts), exhausted, ""),
-            (lambda: unique(fewer), exhausted, ""),
-            (lambda: unique_values(fewer, algorithm="sort"), exhausted, ""),
+            (lambda: unique([1], size=2**31 - 1), exhausted, None),
+            (lambda: unique(["a"], size=2**31 - 1), exhausted, None),
+            (lambda: unique(texts), exhausted, None),
+            (lambda: unique(fewer), exhausted, None),
+            (lambda: unique_values(fewer, algorithm="sort"), exhausted, None),
             (lambda: unique_per_row(empty(2**40, 0)), exhausted, at_once),
-            (lambda: unique_per_row(empty(2**63 - 1, 0)), exhausted, ""),
+            (lambda: unique_per_row(empty(2**63 - 1, 0)), exhausted, None),
         ]:
             with pytest.raises(error, match=message):
                 call()

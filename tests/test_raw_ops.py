@@ -20,7 +20,7 @@ small_or_extreme = st.integers(-4, 4) | st.sampled_from([-(2**63), 2**31, 2**63 
 
 
 def eagerly(draw, op, inputs):
-    return op(*inputs)
+    return op(*tf.nest.map_structure(tf.constant, inputs))
 
 
 def in_a_graph(draw, op, inputs):

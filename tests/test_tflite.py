@@ -67,6 +67,11 @@ def test_with_builtins_alone(function, x):
         assert_same_bits(run(model, x=keys), tuple(function(keys)))
 
 
+def groups(x):
+    y, _, positions = tf_unique.unique_groups(x)
+    return y, positions.values
+
+
 def reducing(*names):
     return lambda x: tf_unique.unique_reduce(IDS, (x,) * len(names), names).reduced
 
@@ -78,7 +83,7 @@ CALLS = {
     "An axis": lambda x: tf_unique.unique_all(tf.reshape(x, [3, 2]), 0),
     "`unique_consecutive`": tf_unique.unique_consecutive,
     "`unique_per_row`": lambda x: per_row(tf.reshape(x, [2, 3])),
-    "`unique_groups`": lambda x: [tf_unique.unique_groups(x).positions.values],
+    "`unique_groups`": groups,
     "`index_of`": lambda x: [tf_unique.index_of(x, x[2:])],
     'Data for `"sum"`': reducing("sum"),
     'Data for `"first"` and `"last"`': reducing("first", "last"),

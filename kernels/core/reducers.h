@@ -100,7 +100,7 @@ struct MemberPicker : HighestScore<uint32_t> {
     return static_cast<uint32_t>(position + 1) ^ flips;
   }
   TFU_HOST_DEVICE int32_t Finish(uint32_t score, int32_t) const {
-    return score == 0 ? -1 : (score ^ flips) - 1;
+    return score == 0 ? -1 : static_cast<int32_t>(score ^ flips) - 1;
   }
 
   uint32_t flips;

@@ -85,6 +85,11 @@ __global__ void UseFloats(int* data) {
   data[0] = __float_as_int(__int_as_float(data[0]) * 3);
 }
 
+template <typename Float>
+__global__ void Average(Float* data, Float a, Float b, int count) {
+  data[0] = (a + b) / count;
+}
+
 __global__ void Saturate(int* data) {
   asm("add.sat.s32 %0, %0, 1;" : "+r"(data[0]));
 }
@@ -205,6 +210,14 @@ void ComputesAsTheHostDoes() {
     }
   }
   Expect("arithmetic", agrees);
+
+  const auto averages = [](auto a, auto b) {
+    auto* result = reinterpret_cast<decltype(a)*>(data);
+    Run([=] { Average<<<1, 1>>>(result, a, b, -3); });
+    return *result == (a + b) / -3;
+  };
+  Expect("floats", averages(0.1f, 1e-3f) && averages(1e-40f, 2e-40f));
+  Expect("doubles", averages(0.1, 1e-3));
 }
 
 void Counts() {

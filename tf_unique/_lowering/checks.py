@@ -68,8 +68,8 @@ def reduced_shape(
 ) -> tf.TensorShape:
     """As `static_shapes`, for a reduction."""
     with _throwaway_graph():
-        inputs = map(_placeholder, [data, idx, count])
-        return _ops.reduce(*inputs, reduction=reduction).shape
+        data, idx, count = map(_placeholder, [data, idx, count])
+        return _ops.reduce(data, idx, count, reduction).shape
 
 
 def checked_data(data: tf.Tensor, idx: tf.Tensor) -> tf.Tensor:

@@ -51,7 +51,7 @@ def widen(integers: tf.Tensor) -> tf.Tensor:
     if integers.dtype == tf.bool:
         # XLA may read the byte as signed, and TFLite has no tf.abs for int64.
         byte = tf.cast(integers, tf.int64)
-        return tf.minimum(byte * byte, _int64(1))
+        return tf.minimum(tf.maximum(byte, -byte), _int64(1))
     return tf.cast(integers, tf.int64)
 
 

@@ -40,7 +40,8 @@ def reduce(
         extreme = groups.float_extreme if rows.dtype.is_floating else groups.extreme
         reduced = extreme(rows, reduction == "max")
     elif rows.dtype.is_integer:
-        reduced = tf.cast(groups.sum(tf.cast(rows, tf.int64)), rows.dtype)
+        wide = tf.int64 if rows.dtype.size > 4 else tf.int32  # TFLite adds only int32.
+        reduced = tf.cast(groups.sum(tf.cast(rows, wide)), rows.dtype)
     else:
         totals = groups.sum(widened(rows))
         if reduction == "mean":

@@ -1,6 +1,7 @@
 #include "tests/stand_in/ptx/arithmetic.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <type_traits>
 
@@ -186,7 +187,9 @@ Arithmetic FindFloat(const std::string& name, Type from) {
   using tf_unique::BitCast;
   const auto on_floats = [](auto operation) {
     return Lanewise([=](Bits a, Bits b) {
-      return BitCast<Bits>(operation(BitCast<Float>(a), BitCast<Float>(b)));
+      const Float result = operation(BitCast<Float>(a), BitCast<Float>(b));
+      // The host's NaN would depend on how its compiler orders the operands.
+      return std::isnan(result) ? ~Bits{0} >> 1 : BitCast<Bits>(result);
     });
   };
   if (name == "mov" || name == "selp") return FindUntyped(name);
