@@ -61,7 +61,8 @@ def divide_rows(totals: tf.Tensor, counts: tf.Tensor) -> tf.Tensor:
     if wide.dtype.is_complex:  # Part by part, or one infinity would spoil both.
         real, imaginary = tf.math.real(wide), tf.math.imag(wide)
         return tf.complex(real / divisors, imaginary / divisors)
-    return tf.cast(wide / divisors, totals.dtype)
+    # With NumPy's promotion, the gradient of a division fails on IndexedSlices.
+    return tf.cast(with_dense_gradient(wide / divisors), totals.dtype)
 
 
 def gather_or_fill(rows: tf.Tensor, places: tf.Tensor, fill: tf.Tensor) -> tf.Tensor:
@@ -73,9 +74,14 @@ def gather_or_fill(rows: tf.Tensor, places: tf.Tensor, fill: tf.Tensor) -> tf.Te
 
 def gather_densely(rows: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
     """As `tf.gather`, but its gradient is not `IndexedSlices`."""
-    same = tf.reshape(rows, tf.shape(rows))
-    same.set_shape(rows.shape)
-    return tf.gather(same, places)
+    return tf.gather(with_dense_gradient(rows), places)
+
+
+def with_dense_gradient(tensor: tf.Tensor) -> tf.Tensor:
+    """Returns `tensor`, and passes on a gradient of `IndexedSlices` as a tensor."""
+    same = tf.reshape(tensor, tf.shape(tensor))
+    same.set_shape(tensor.shape)
+    return same
 
 
 class Slicing:

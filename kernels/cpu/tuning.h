@@ -62,6 +62,7 @@ enum class Path {
   kFewGroups,
   kHeavyGroups,
   kOneColumn,
+  kLoneMembers,
   kIdsInArray,
   kIdsInTable,
   kIdsByUnique,

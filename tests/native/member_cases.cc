@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "tests/native/reference.h"
@@ -112,8 +113,11 @@ MemberCase MakeMemberCase(Choices& choices, int64_t max_keys, bool shrink) {
   data.inner *= std::exchange(data.outer, 1);
   if (!choices.OneIn(6)) test.reduction = ChooseReduction(choices, data);
 
+  const bool are_distinct = choices.OneIn(10);
   const int64_t groups =
-      choices.Below(choices.OneOf<int64_t>({4, 40, data.count + 9}));
+      are_distinct
+          ? data.count
+          : choices.Below(choices.OneOf<int64_t>({4, 40, data.count + 9}));
   test.checks_idx = groups > 0 && !choices.OneIn(3);
   // Without the check, ids run beyond the groups on both sides.
   const auto draw = [&]() -> int64_t {
@@ -124,6 +128,10 @@ MemberCase MakeMemberCase(Choices& choices, int64_t max_keys, bool shrink) {
   const int padding_odds = choices.OneOf({2, 1000});
   for (int64_t i = 0; i < data.count; ++i) {
     test.idx.push_back(choices.OneIn(padding_odds) ? padding : draw());
+  }
+  if (are_distinct) {
+    std::iota(test.idx.begin(), test.idx.end(), 0);
+    if (groups > 0 && choices.OneIn(2)) test.idx.back() = padding;
   }
   if (choices.OneIn(4)) std::sort(test.idx.begin(), test.idx.end());
   test.count.resize(groups);

@@ -33,6 +33,17 @@ void PlaceMembers(const Context& context, const PositionsRequest& request,
   }
 }
 
+// Whether no key repeats, and the groups are in the keys' order.
+bool EachKeyIsItsOwnGroup(const Context& context, const Grouping& grouping,
+                          const int32_t* idx) {
+  if (grouping.groups != grouping.keys) return false;
+  return grouping.keys == Vectorized(context.tuning, [=, keys = grouping.keys] {
+           return FirstWhere(keys, [=](int64_t i) {
+             return idx[i] != static_cast<int32_t>(i);
+           });
+         });
+}
+
 }  // namespace
 
 void CarryOut(const PositionsRequest& request, const Context& context) {
@@ -44,6 +55,14 @@ void CarryOut(const PositionsRequest& request, const Context& context) {
   AdviseHugePages(positions.data, grouping.keys * (positions.is_int64 ? 8 : 4));
 
   int64_t members = request.splits[0] = 0;
+  if (EachKeyIsItsOwnGroup(context, grouping, ids.data())) {
+    context.tuning.paths.Note(Path::kLoneMembers);
+    return ForEachIndex(context, grouping.keys,
+                        [=, ends = request.splits + 1](int64_t i) {
+                          positions.Set(i, i);
+                          ends[i] = i + 1;
+                        });
+  }
   for (int64_t id = 0; id < grouping.groups; ++id) {
     request.splits[id + 1] = members += grouping.count.Get(id);
   }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cfenv>
 #include <type_traits>
 #include <vector>
 
@@ -8,23 +7,10 @@
 #include "kernels/cpu/members/shares.h"
 #include "kernels/cpu/outputs/outputs.h"
 #include "kernels/cpu/runtime/parallel.h"
+#include "kernels/cpu/runtime/standard_floats.h"
 
 namespace tf_unique::cpu {
 namespace {
-
-// Some of TensorFlow's threads flush subnormals to zero, and a sum must not
-// depend on which thread made it.
-class StandardFloats {
- public:
-  StandardFloats() {
-    std::fegetenv(&outside_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~StandardFloats() { std::fesetenv(&outside_); }
-
- private:
-  std::fenv_t outside_;
-};
 
 // Calls `step(column)` for each column, in runs of fixed lengths. Each run
 // compiles to whole vectors, with no checks around it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "kernels/cpu/runtime/standard_floats.h"
 #include "tests/stand_in/counts.h"
 #include "tests/stand_in/ptx/accesses.h"
 #include "tests/stand_in/ptx/fault.h"
@@ -211,6 +212,7 @@ class Scheduler {
 
 void Launch(const Kernel& kernel, Grid grid, void* const* arguments,
             std::mt19937_64& random) {
+  const tf_unique::cpu::StandardFloats as_on_a_card;
   Scheduler(kernel, grid, arguments, random).Run();
 }
 
