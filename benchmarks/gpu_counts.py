@@ -38,6 +38,15 @@ def _rows() -> Iterator[Row]:
     yield row(Case("half padding", KEYS), "counts", tf_unique.unique_with_counts_v2)
     yield row(zipf, "consecutive", tf_unique.unique_consecutive)
 
+    def summed(x: tf.Tensor, axis: None) -> Any:
+        return tf_unique.unique_reduce(x, tf.ones_like(x, tf.float32), axis=axis)
+
+    def positions(x: tf.Tensor, axis: None) -> Any:
+        return tf_unique.unique_groups(x, axis).positions.values
+
+    yield row(zipf, "sum of 1 float32", summed)
+    yield row(zipf, "groups", positions)
+
     with tf.device("GPU:0"):
         splits = tf.identity(np.arange(0, KEYS + 1, 100))
 

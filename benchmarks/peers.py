@@ -19,6 +19,11 @@ def is_installed(module: str) -> bool:
     return importlib.util.find_spec(module) is not None
 
 
+def _suits_fastremap(x: Array) -> bool:
+    """Version 1.21 crashes on int16 keys that span their type."""
+    return x.dtype.kind in "iu" and x.dtype not in (np.int8, np.int16)
+
+
 @contextlib.contextmanager
 def on_cpu(x: Array, axis: int | None) -> Iterator[dict[str, measure.Timer]]:
     """Each peer gets the input in its own format, and converting is not timed."""
@@ -33,7 +38,7 @@ def on_cpu(x: Array, axis: int | None) -> Iterator[dict[str, measure.Timer]]:
 
         array = pyarrow.array(x)
         calls["Arrow"] = lambda: pyarrow.compute.dictionary_encode(array)
-    if axis is None and x.dtype.kind in "iu" and is_installed("fastremap"):
+    if axis is None and _suits_fastremap(x) and is_installed("fastremap"):
         import fastremap
 
         calls["fastremap"] = lambda: fastremap.unique(x, return_inverse=True)

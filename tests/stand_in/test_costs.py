@@ -86,6 +86,23 @@ def test_row_splits_stay_on_the_device(dtype, is_traced):
     assert counts.copies_to_host == counts.copies_to_device == 0
 
 
+@pytest.mark.parametrize("reduction", ["sum", "max", "last"])
+def test_a_reduction_adds_no_wait_and_no_thread_adds_a_large_group_alone(reduction):
+    x = ids("distinct", 2**15)
+    x[::2] = 7
+    data = tf.ones([len(x), 3])
+    counts = count(tf_unique.unique_reduce, x, data=data, reduction=reduction, size=9)
+    assert counts.waits == counts.copies_to_host == 0
+    assert counts.most_loads_by_one_thread < len(x) / 32
+
+
+def test_positions_add_no_wait():
+    x = ids("few", 2**12)
+    alone = count(tf_unique.unique_with_counts, x)
+    counts = count(tf_unique.unique_groups, x)
+    assert (counts.waits, counts.copies_to_host) == (alone.waits, 0)
+
+
 def test_finding_a_row_costs_the_same_however_many_there_are():
     keys = 2**15
     loads = []
