@@ -18,9 +18,11 @@ from tf_unique._build import cache as _cache
 from tf_unique._build import core, op_library, tools
 
 IMPORT = """
-import tf_unique
+import os, tensorflow as tf, tf_unique
 assert tf_unique.unique([4, 4]).y.numpy().tolist() == [4]
-print("loaded", tf_unique.library_path())
+# By any other path to the file, TensorFlow would find no ops in it.
+assert tf.load_op_library(tf_unique.library_path()).tf_unique_unique
+print("loaded", os.path.realpath(tf_unique.library_path()))
 """
 NOBODY = 65534
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change owners")
@@ -268,6 +270,8 @@ def test_eight_first_imports_after_a_killed_compile(no_home, tmp_path, monkeypat
     assert all(f"loaded {cache}" in output for output in outputs)
     assert not list(cache.glob("building-*"))
     run_python(IMPORT, CXX="no-such-compiler")  # As in an image built ahead of time.
+    report = run_python("from tf_unique.__main__ import main; main()")
+    assert f"Library: {cache}" in report
 
 
 def test_a_user_can_find_out_about_the_gpu():

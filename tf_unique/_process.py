@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 import threading
 
 import tensorflow as tf
@@ -29,9 +28,7 @@ def library_path(*, xla: bool = False) -> str:
     >>> tf_unique.library_path().endswith(".so")
     True
     """
-    return os.path.realpath(
-        op_library.find_or_build(op_library.XLA) if xla else MAIN.path
-    )
+    return str(op_library.find_or_build(op_library.XLA)) if xla else MAIN.path
 
 
 def why_no_gpu() -> str | None:

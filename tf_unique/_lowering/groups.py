@@ -82,9 +82,9 @@ def _group_plainly(call: Call, keys: tf.Tensor) -> Outputs:
 def _group_by_row(call: Call) -> Outputs:
     """Groups the pairs of row and key, whose groups come row by row."""
     x, splits = call.x, call.row_splits
-    shape = tf.shape(x, tf.int64)
-    idx_shape = shape[: 2 if splits is None else 1]
+    idx_shape = tf.shape(x)[: 2 if splits is None else 1]
     if splits is None:
+        shape = tf.shape(x, tf.int64)
         splits = tf.range(shape[0] + 1) * shape[1]
         x = merge_dimensions(x, 2)
     keys = Slicing(x, 0).to_rows(x)
