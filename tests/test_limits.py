@@ -23,8 +23,6 @@ def test_huge_requests_under_a_cap_on_memory():
         # One string repeats, or else y would share the memory of x.
         texts = tf.strings.as_string(tf.range(10**6) % 999_999, width=1000)
         unique(tf.range(100_000))  # Starts the threads.
-        # The first wait in a process maps memory, and TensorFlow aborts if it cannot.
-        list(tf.data.Dataset.range(9).prefetch(1))
         pages = int(open("/proc/self/statm").read().split()[0])
         cap = pages * os.sysconf("SC_PAGESIZE") + 2**29
         resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
@@ -52,8 +50,10 @@ def test_huge_requests_under_a_cap_on_memory():
             (lambda: unique_v2([["a"] * 999], 0, size=2**30), exhausted, at_once),
             (lambda: unique([1], size=2**31 - 1), exhausted, None),
             (lambda: unique(["a"], size=2**31 - 1), exhausted, None),
-            (lambda: unique(texts), exhausted, None),
+            # TensorFlow's first wait for memory maps some, or else aborts. So that
+            # comes before the strings, which use up the address space.
             (lambda: unique(fewer), exhausted, None),
+            (lambda: unique(texts), exhausted, None),
             (lambda: unique_values(fewer, algorithm="sort"), exhausted, None),
             (lambda: unique_per_row(empty(2**40, 0)), exhausted, at_once),
             (lambda: unique_per_row(empty(2**63 - 1, 0)), exhausted, None),

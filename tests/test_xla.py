@@ -25,6 +25,12 @@ def test_counts(device):
     assert xla(counts, [3, 1, 3, 2]).numpy().tolist() == [2, 1, 1]
 
 
+@pytest.mark.parametrize("width", [16, 17, 40])
+def test_rows_beyond_what_some_xla_sorts_at_once(device, width):
+    x = np.eye(width, dtype=np.int32)[[-1, 0, -1]]
+    assert xla(tf_unique.unique_v2, x, axis=0).idx.numpy().tolist() == [0, 1, 0]
+
+
 def test_nested_functions_and_control_flow(device):
     inner = tf.function(counts)
     middle = tf.function(lambda x: tf.cond(x[0] > 0, lambda: inner(x)[0], lambda: 0))

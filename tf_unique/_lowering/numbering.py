@@ -11,7 +11,8 @@ import tensorflow as tf
 from tf_unique._tracing import is_in_xla
 
 # XLA's UniqueV2 sorts each column as an operand, and compiles slowly with many.
-_MAX_STOCK_COLUMNS = 128
+# On a CPU, that of TensorFlow 2.18 fails with more than a few.
+_MAX_STOCK_COLUMNS = 16 if tf.__version__.startswith("2.18.") else 128
 
 
 def number_groups(codes: tf.Tensor, sorted: bool) -> tf.Tensor:
