@@ -38,17 +38,20 @@ def _rows() -> Iterator[Row]:
     yield row(Case("half padding", KEYS), "counts", tf_unique.unique_with_counts_v2)
     yield row(zipf, "consecutive", tf_unique.unique_consecutive)
 
+    # Made ahead, so that their copies to the device are not counted.
+    with tf.device("GPU:0"):
+        ones = tf.identity(np.ones(KEYS, np.float32))
+        splits = tf.identity(np.arange(0, KEYS + 1, 100))
+
     def summed(x: tf.Tensor, axis: None) -> Any:
-        return tf_unique.unique_reduce(x, tf.ones_like(x, tf.float32), axis=axis)
+        own = ones if tf.executing_eagerly() else ones.numpy()
+        return tf_unique.unique_reduce(x, own, axis=axis)
 
     def positions(x: tf.Tensor, axis: None) -> Any:
         return tf_unique.unique_groups(x, axis).positions.values
 
     yield row(zipf, "sum of 1 float32", summed)
     yield row(zipf, "groups", positions)
-
-    with tf.device("GPU:0"):
-        splits = tf.identity(np.arange(0, KEYS + 1, 100))
 
     def per_row(x: tf.Tensor) -> Any:
         own = splits if tf.executing_eagerly() else splits.numpy()
