@@ -20,6 +20,13 @@ KEYS = 10**6
 Row = tuple[str, str, Callable[..., Any], Any, int]  # Also the input and its keys.
 
 
+def _placed_ahead(array: workloads.Array) -> Callable[[], Any]:
+    """Keeps the copy to the device out of the counts. A graph gets the array."""
+    with tf.device("GPU:0"):
+        tensor = tf.identity(array)
+    return lambda: tensor if tf.executing_eagerly() else array
+
+
 def _rows() -> Iterator[Row]:
     def row(case: Case, label: str, function: Any, **options: Any) -> Row:
         x = case.make()
@@ -38,14 +45,11 @@ def _rows() -> Iterator[Row]:
     yield row(Case("half padding", KEYS), "counts", tf_unique.unique_with_counts_v2)
     yield row(zipf, "consecutive", tf_unique.unique_consecutive)
 
-    # Made ahead, so that their copies to the device are not counted.
-    with tf.device("GPU:0"):
-        ones = tf.identity(np.ones(KEYS, np.float32))
-        splits = tf.identity(np.arange(0, KEYS + 1, 100))
+    ones = _placed_ahead(np.ones(KEYS, np.float32))
+    splits = _placed_ahead(np.arange(0, KEYS + 1, 100))
 
     def summed(x: tf.Tensor, axis: None) -> Any:
-        own = ones if tf.executing_eagerly() else ones.numpy()
-        return tf_unique.unique_reduce(x, own, axis=axis)
+        return tf_unique.unique_reduce(x, ones(), axis=axis)
 
     def positions(x: tf.Tensor, axis: None) -> Any:
         return tf_unique.unique_groups(x, axis).positions.values
@@ -54,8 +58,7 @@ def _rows() -> Iterator[Row]:
     yield row(zipf, "groups", positions)
 
     def per_row(x: tf.Tensor) -> Any:
-        own = splits if tf.executing_eagerly() else splits.numpy()
-        ragged = tf.RaggedTensor.from_row_splits(x, own, validate=False)
+        ragged = tf.RaggedTensor.from_row_splits(x, splits(), validate=False)
         return tf_unique.unique_per_row(ragged).idx.values
 
     yield zipf.label, "ragged rows of 100", per_row, zipf.make(), KEYS

@@ -82,6 +82,7 @@ def _group_plainly(call: Call, keys: tf.Tensor) -> Outputs:
 def _group_by_row(call: Call) -> Outputs:
     """Groups the pairs of row and key, whose groups come row by row."""
     x, splits = call.x, call.row_splits
+    # In int32, or the TFLite of TensorFlow 2.16 cannot return an empty idx.
     idx_shape = tf.shape(x)[: 2 if splits is None else 1]
     if splits is None:
         shape = tf.shape(x, tf.int64)
