@@ -23,7 +23,7 @@ def duplicated(
     name: str | None = None,
     *,
     keep: Keep = "first",
-    equal_nan: bool = False,
+    equal_nan: bool = True,
 ) -> tf.Tensor | tf.RaggedTensor:
     """Returns whether each key is a repeat, in the form of `idx`, as pandas does.
 
@@ -33,8 +33,9 @@ def duplicated(
     Args:
       x: The keys, as for `unique_v2`: a tensor, or a dict of columns.
       keep: The occurrence that is not a repeat: `"first"`, `"last"`, or `"none"`,
-        which marks every key that occurs twice. The other arguments are as for
-        `unique_v2`.
+        which marks every key that occurs twice.
+      equal_nan: Whether all NaNs are equal, as they are in pandas. The other
+        arguments are as for `unique_v2`.
     """
     if not isinstance(keep, str) or keep not in get_args(Keep):
         raise ValueError(f"keep must be 'first', 'last' or 'none', but is {keep!r}")

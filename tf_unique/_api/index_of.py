@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tf_unique._calls import arguments, constants
+from tf_unique._calls import arguments, constants, conversion
 from tf_unique._calls.arguments import Axis, Columns, TensorLike
 from tf_unique._calls.call import Call, Layout, Scope, Wants
 from tf_unique._calls.options import Options
@@ -43,7 +42,11 @@ def index_of(
         are as for `unique`.
     """
     with name_scope(name or "index_of"):
-        if isinstance(x, Mapping) or isinstance(keys, Mapping):
+        names = conversion.columns_of(x)
+        names = conversion.columns_of(keys) if names is None else names
+        if names is not None:
+            x = arguments.named_columns(x, names, "x")
+            keys = arguments.named_columns(keys, names, "keys")
             return _of_records(x, keys, axis, out_idx, equal_nan)
         x, keys, ragged_x = _of_one_dtype(x, keys, axis)
         options = Options(out_idx, equal_nan=equal_nan).checked(x)
@@ -82,6 +85,7 @@ def _of_one_dtype(
 ) -> tuple[tf.Tensor, tf.Tensor, tf.RaggedTensor | None]:
     """Returns both as dense tensors, and `x` if it was ragged."""
     x_name, keys_name = f"x{entry}", f"keys{entry}"
+    literals = [side for side in (x, keys) if constants.is_literal(side)]
     if constants.is_literal(x) and not constants.is_literal(keys):
         keys, _ = arguments.keys(keys, axis, keys_name)
         x = constants.literal(x, keys.dtype, x_name, keys_name)
@@ -94,6 +98,9 @@ def _of_one_dtype(
             f"{keys_name} must have {x_name}'s dtype, {x.dtype.name}, but is "
             f"{keys.dtype.name}"
         )
+    if len(literals) == 2:
+        name = f"{x_name} and {keys_name}"
+        conversion.refuse_merges(conversion.scalars_in(literals, name), x.dtype, name)
     return x, keys, ragged_x
 
 
@@ -101,9 +108,6 @@ def _of_records(
     x: Any, keys: Any, axis: Axis, out_idx: tf.DType, equal_nan: bool
 ) -> tf.Tensor:
     """Finds each column alone, and then the places that make up each record."""
-    if not isinstance(x, Mapping):
-        arguments.check_names(x, keys, "x")
-    arguments.check_names(keys, x, "keys")
     pairs = {at: _of_one_dtype(x[at], keys[at], 0, f"[{at!r}]") for at in x}
     x = arguments.columns({at: pair[0] for at, pair in pairs.items()}, axis)
     keys = arguments.columns({at: pair[1] for at, pair in pairs.items()}, axis, "keys")

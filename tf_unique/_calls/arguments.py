@@ -10,6 +10,8 @@ from typing import Any, Union
 import numpy as np
 import tensorflow as tf
 
+from tf_unique._calls import conversion
+
 Axis = Union[int, "np.integer[Any]", Sequence[int], tf.Tensor, None]
 TensorLike = Any  # Whatever tf.convert_to_tensor takes.
 Columns = dict[Any, tf.Tensor]  # Record i is row i of each.
@@ -26,7 +28,7 @@ INDEX_DTYPES = (tf.int32, tf.int64)
 BOOLS = (bool, np.bool_)
 
 
-def tensor(value: Any, name: str) -> tf.Tensor:
+def tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
     """Returns the argument `name` as a tensor of a dtype that can be a key."""
     if not isinstance(value, tf.Tensor):
         if isinstance(value, (tf.RaggedTensor, tf.SparseTensor)):
@@ -34,22 +36,9 @@ def tensor(value: Any, name: str) -> tf.Tensor:
                 f"{name} must be dense, but is a {type(value).__name__}. Pass its "
                 "values. Ragged keys suit axis=None, and unique_per_row."
             )
-        takes = f"{name} must convert to a tensor"
-        if isinstance(value, (list, tuple)) and name == "x":
-            takes += ", or be a dict if its columns differ in dtype or shape"
-        try:
-            value = tf.convert_to_tensor(value)
-        except (TypeError, ValueError) as error:
-            raise type(error)(f"{takes}: {error}") from None
-        except tf.errors.InvalidArgumentError as error:
-            raise type(error)(None, None, f"{takes}: {error.message}") from None
+        value = conversion.to_tensor(value, name, are_keys)
     check_dtype(value.dtype, name)
     return value
-
-
-def is_dict(x: Any) -> bool:
-    """The first test is much the quicker, and settles most calls."""
-    return not isinstance(x, tf.Tensor) and isinstance(x, Mapping)
 
 
 def check_dtype(dtype: tf.DType, name: str) -> None:
@@ -69,13 +58,15 @@ def keys(
     return tensor(x, name), None
 
 
-def check_names(columns: Any, names: Collection[Any], name: str) -> None:
-    """Raises unless the argument `name` is a dict with just these entries."""
-    takes = f"{name} must be a dict with the columns {list(names)}"
-    if not isinstance(columns, Mapping):
-        raise TypeError(f"{takes}, but is a {type(columns).__name__}")
-    if {*columns} != {*names}:
-        raise ValueError(f"{takes}, but has {list(columns)}")
+def named_columns(value: Any, names: Collection[Any], name: str) -> Mapping[Any, Any]:
+    """Returns the columns of the argument `name`, which must have just these."""
+    message = f"{name} must be a dict with the columns {list(names)}"
+    given = conversion.columns_of(value)
+    if given is None:
+        raise TypeError(f"{message}, but is a {type(value).__name__}")
+    if {*given} != {*names}:
+        raise ValueError(f"{message}, but has {list(given)}")
+    return given
 
 
 def columns(x: Mapping[Any, Any], axis_of_x: Any, name: str = "x") -> Columns:

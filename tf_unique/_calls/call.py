@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tf_unique._calls import arguments
+from tf_unique._calls import arguments, conversion
 from tf_unique._calls.options import Options
 
 
@@ -58,8 +58,8 @@ class Call(NamedTuple):
 
 def on_vector(x: Any, options: Options, wants: Wants, name: str | None) -> Call:
     """Checks a call on the elements of a vector, or on records."""
-    if arguments.is_dict(x):
-        return on_axis(x, None, options, wants, name)
+    if (columns := conversion.columns_of(x)) is not None:
+        return on_axis(columns, None, options, wants, name)
     x = arguments.tensor(x, "x")
     return Call(Scope.ALL, Layout.VECTOR, x, options.checked(x), wants, name)
 
@@ -73,8 +73,8 @@ def on_axis(
     scope: Scope = Scope.ALL,
 ) -> Call:
     """Checks a call on the slices along `axis`, or with `None` on all elements."""
-    if arguments.is_dict(x):
-        x = arguments.columns(x, axis)
+    if (columns := conversion.columns_of(x)) is not None:
+        x = arguments.columns(columns, axis)
         return Call(scope, Layout.RECORDS, x, options.checked(x), wants, name)
     x, ragged_x = arguments.keys(x, axis)
     layout = Layout.ELEMENTS if axis is None else Layout.SLICES

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tf_unique._calls import conversion
+
 _NARROW_DTYPES = (tf.float16, tf.bfloat16, tf.float32, tf.complex64)
 
 
@@ -39,13 +41,31 @@ def is_literal(value: Any) -> bool:
 
 def literal(value: Any, dtype: tf.DType, name: str, other: str) -> tf.Tensor:
     """Returns the argument `name` in the dtype of the argument `other`."""
-    takes = f"{name} must fit the dtype of {other}, {dtype.name}"
+    scalars = conversion.scalars_in(value, name)
     try:
-        return tf.constant(_fit(np.array(value, object), dtype), dtype)
-    except TypeError:
-        raise TypeError(f"{takes}, but is {reprlib.repr(value)}") from None
-    except (ValueError, OverflowError):
-        raise ValueError(f"{takes}, but is {reprlib.repr(value)}") from None
+        tensor = tf.constant(_fit(np.array(value, object), dtype), dtype)
+    except (TypeError, ValueError, OverflowError) as error:
+        conversion.refuse_missing_values_and_dates(scalars, name)
+        raise (TypeError if isinstance(error, TypeError) else ValueError)(
+            f"{name} must fit the dtype of {other}, {dtype.name}, but is "
+            f"{reprlib.repr(value)}"
+        ) from None
+    conversion.refuse_merges(scalars, dtype, name)
+    return tensor
+
+
+def vocabulary_keys(value: Any, dtype: tf.DType, name: str, other: str) -> tf.Tensor:
+    """As `literal`. A rounded integer could merge with a key of another call."""
+    tensor = literal(value, dtype, name, other)
+    if dtype.is_floating or dtype.is_complex:
+        scalars = conversion.scalars_in(value, name)
+        for given, held in zip(scalars, conversion.round_to(scalars, dtype).tolist()):
+            if isinstance(given, (int, np.integer)) and int(given) != held:
+                raise ValueError(
+                    f"{given} in {name} would become {held}, as the dtype of {other} "
+                    f"is {dtype.name}. Use a dtype that holds it, such as tf.int64."
+                )
+    return tensor
 
 
 def _constant(scalar: Any, dtype: tf.DType) -> tf.Tensor:

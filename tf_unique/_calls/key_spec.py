@@ -58,7 +58,7 @@ class KeySpec(NamedTuple):
         if self.names is None:
             given, labels = [x], ["x"]
         else:
-            arguments.check_names(x, self.names, "x")
+            x = arguments.named_columns(x, self.names, "x")
             given = [x[name] for name in self.names]
             labels = [f"x[{name!r}]" for name in self.names]
         ragged = next((c for c in given if isinstance(c, tf.RaggedTensor)), None)
@@ -116,8 +116,8 @@ def _column(
     value: Any, spec: tf.TensorSpec, name: str, ragged: tf.RaggedTensor | None
 ) -> tf.Tensor:
     if constants.is_literal(value):
-        value = constants.literal(value, spec.dtype, name, "key_spec")
-    column = reductions.flat_like(value, ragged, name)
+        value = constants.vocabulary_keys(value, spec.dtype, name, "key_spec")
+    column = reductions.flat_like(value, ragged, name, are_keys=True)
     if column.dtype != spec.dtype:
         raise TypeError(
             f"{name} must have the dtype of key_spec, {spec.dtype.name}, but is "

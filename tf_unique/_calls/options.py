@@ -14,7 +14,7 @@ from tf_unique._calls.arguments import (
     INDEX_DTYPES,
     MAX_KEYS,
     Columns,
-    check_names,
+    named_columns,
 )
 
 Algorithm = Literal["auto", "hash", "sort"]
@@ -87,7 +87,7 @@ def _fill_value(value: Any, size: Any, x: tf.Tensor | Columns) -> Any:
         raise ValueError(f"fill_value needs size, but is {value!r} without one")
     if not isinstance(x, dict):
         return constants.fill_value(value, x.dtype)
-    check_names(value, x, "fill_value")
+    value = named_columns(value, x, "fill_value")
     return {name: constants.fill_value(value[name], x[name].dtype) for name in x}
 
 

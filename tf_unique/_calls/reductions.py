@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_unique._calls import arguments
+from tf_unique._calls import arguments, conversion
 from tf_unique._tensors import checks
 
 # Takes one tensor of the data, and the name of its reduction.
@@ -30,6 +30,7 @@ def checked(
 
     Unlike `tf.nest`, this takes a list for a tensor.
     """
+    data = conversion.columns_of(data) or data
     if not isinstance(data, (tuple, Mapping)):
         tensor = flat_like(data, ragged_x, name)
         _check_reduction(reduction, tensor.dtype, name)
@@ -80,7 +81,9 @@ def _check_reduction(reduction: Any, dtype: tf.DType, name: str) -> None:
         )
 
 
-def flat_like(data: Any, ragged_x: tf.RaggedTensor | None, name: str) -> tf.Tensor:
+def flat_like(
+    data: Any, ragged_x: tf.RaggedTensor | None, name: str, are_keys: bool = False
+) -> tf.Tensor:
     """Returns `data` without the rows that it shares with a ragged x."""
     if ragged_x is None:
         if isinstance(data, (tf.RaggedTensor, tf.SparseTensor)):
@@ -88,7 +91,7 @@ def flat_like(data: Any, ragged_x: tf.RaggedTensor | None, name: str) -> tf.Tens
                 f"{name} must be dense, as x is, but is a {type(data).__name__}. Only "
                 "a ragged x takes ragged data, with the same rows."
             )
-        return arguments.tensor(data, name)
+        return arguments.tensor(data, name, are_keys)
     takes = f"{name} must have the leading dimensions of idx, which is ragged"
     if getattr(data, "ragged_rank", 0) != ragged_x.ragged_rank:
         raise arguments.shape_error(

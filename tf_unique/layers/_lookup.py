@@ -174,7 +174,7 @@ class Lookup(keras.layers.Layer):
 
     def _keys(self, x: TensorLike) -> tf.Tensor | tf.RaggedTensor:
         if constants.is_literal(x) and self._key_dtype is not None:
-            return constants.literal(x, self._key_dtype, "x", "the layer's keys")
+            return constants.vocabulary_keys(x, self._key_dtype, "x", "the layer's keys")
         if not isinstance(x, tf.RaggedTensor):
             x = arguments.tensor(x, "x")
         return tf.cast(x, self._dtype_for(x.dtype))
