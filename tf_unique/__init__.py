@@ -14,6 +14,7 @@ from tf_unique._api.index_of import index_of, isin
 from tf_unique._api.per_row import unique_per_row
 from tf_unique._api.reduce import sum_duplicates, unique_reduce
 from tf_unique._api.saved_models import custom_ops_in
+from tf_unique._api.sharded_vocabulary import ShardedVocabulary
 from tf_unique._api.switches import (
     accelerate_builtins,
     accelerate_xla,
@@ -48,6 +49,7 @@ __version__ = "0.3.0"
 __all__ = [
     "Added",
     "MostCommon",
+    "ShardedVocabulary",
     "Unique",
     "UniqueAll",
     "UniqueGroups",

@@ -31,8 +31,11 @@ class ScratchMemory : public Memory {
     allocator_ = context->get_allocator(attributes);
   }
 
+  explicit ScratchMemory(tensorflow::Allocator* allocator)
+      : allocator_(allocator) {}
+
   ~ScratchMemory() override {
-    if (context_->track_allocations()) {
+    if (context_ != nullptr && context_->track_allocations()) {
       context_->record_temp_memory_allocation(peak_, tensorflow::Tensor());
     }
   }
@@ -53,14 +56,14 @@ class ScratchMemory : public Memory {
   }
 
  private:
-  tensorflow::OpKernelContext* context_;
+  tensorflow::OpKernelContext* context_ = nullptr;
   tensorflow::Allocator* allocator_;
   std::atomic<size_t> held_{0};
   std::atomic<size_t> peak_{0};
 };
 
-struct GpuLoan {
-  explicit GpuLoan(tensorflow::OpKernelContext* context)
+struct GpuResources {
+  explicit GpuResources(tensorflow::OpKernelContext* context)
       : memory(context, ScratchMemory::kGpu),
         host_memory(context, ScratchMemory::kPinnedHost),
         stream(context->op_device_context()->stream()) {}
@@ -80,24 +83,27 @@ struct GpuCall {
   tensorflow::OpKernelContext* context;
   const Request& request;
   std::function<void()> done;
-  GpuLoan loan;
+  GpuResources resources;
   std::unique_ptr<gpu::Stages> stages;
 };
 
-// Takes over `call`. TensorFlow's event thread runs each stage but the first.
+// Takes over `call`.
 void QueueNextStage(GpuCall* call) {
   bool has_more = false;
   const absl::Status status = Guarded([&] {
     if (!call->stages) {
-      call->stages = gpu::InStages(call->request, call->loan.AsContext());
+      call->stages = gpu::InStages(call->request, call->resources.AsContext());
     }
     has_more = call->stages->QueueNext();
   });
   if (has_more) {
-    const auto* info =
-        call->context->device()->tensorflow_accelerator_device_info();
-    return info->event_mgr->ThenExecute(call->loan.stream,
-                                        [call] { QueueNextStage(call); });
+    // A stage may wait for memory, which the event thread's callbacks free. So
+    // it must not run on that thread.
+    const auto* device = call->context->device();
+    auto* workers = device->tensorflow_cpu_worker_threads()->workers;
+    return device->tensorflow_accelerator_device_info()->event_mgr->ThenExecute(
+        call->resources.stream,
+        [=] { workers->Schedule([call] { QueueNextStage(call); }); });
   }
   call->context->SetStatus(status);
   const std::function<void()> done = std::move(call->done);
@@ -105,14 +111,25 @@ void QueueNextStage(GpuCall* call) {
   done();
 }
 
+void WithThreadsOf(const tensorflow::DeviceBase& device, Memory& memory,
+                   absl::FunctionRef<void(const cpu::Context&)> work) {
+  static const cpu::Tuning tuning;
+  const CpuPool pool(device);
+  work({memory, tuning, &pool.pool, pool.threads});
+}
+
 }  // namespace
 
 void WithCpu(tensorflow::OpKernelContext* context,
              absl::FunctionRef<void(const cpu::Context&)> work) {
-  static const cpu::Tuning tuning;
   ScratchMemory memory(context, ScratchMemory::kHost);
-  const CpuPool pool(*context->device());
-  work({memory, tuning, &pool.pool, pool.threads});
+  WithThreadsOf(*context->device(), memory, work);
+}
+
+void WithCpu(tensorflow::DeviceBase& device,
+             absl::FunctionRef<void(const cpu::Context&)> work) {
+  ScratchMemory memory(device.GetAllocator({}));
+  WithThreadsOf(device, memory, work);
 }
 
 void RunOnCpu(tensorflow::OpKernelContext* context, const AnyRequest& request) {
@@ -120,13 +137,13 @@ void RunOnCpu(tensorflow::OpKernelContext* context, const AnyRequest& request) {
 }
 
 void RunOnGpu(tensorflow::OpKernelContext* context, const AnyRequest& request) {
-  gpu::Run(request, GpuLoan(context).AsContext());
+  gpu::Run(request, GpuResources(context).AsContext());
 }
 
 void StartOnGpu(tensorflow::OpKernelContext* context, const Request& request,
                 std::function<void()> done) {
   QueueNextStage(
-      new GpuCall{context, request, std::move(done), GpuLoan(context)});
+      new GpuCall{context, request, std::move(done), GpuResources(context)});
 }
 
 const std::string& WhyNoGpu() {

@@ -13,8 +13,10 @@
 
 namespace tf_unique::ops {
 
-// These three may throw.
+// These four may throw.
 void WithCpu(tensorflow::OpKernelContext* context,
+             absl::FunctionRef<void(const cpu::Context&)> work);
+void WithCpu(tensorflow::DeviceBase& device,
              absl::FunctionRef<void(const cpu::Context&)> work);
 void RunOnCpu(tensorflow::OpKernelContext* context, const AnyRequest& request);
 void RunOnGpu(tensorflow::OpKernelContext* context, const AnyRequest& request);

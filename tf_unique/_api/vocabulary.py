@@ -8,24 +8,25 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.python.saved_model import registration
 
-from tf_unique import _replicas
-from tf_unique._api.groups import unique_groups
-from tf_unique._calls import key_spec as key_specs
 from tf_unique._calls import options
 from tf_unique._calls.arguments import TensorLike
 from tf_unique._calls.results import Added, MostCommon
-from tf_unique._process.tracing import without_autograph
-from tf_unique._routes.kernels.stored_table import StoredTable
-from tf_unique._routes.kernels.table import Table, require_kernels
-from tf_unique._tensors import placement
+from tf_unique._process import switches
+from tf_unique._process.tracing import is_in_xla, without_autograph
+from tf_unique._replicas.merge import has_parameter_servers
+from tf_unique._streams import methods, replicas
+from tf_unique._streams.key_spec import KeySpec
+from tf_unique._streams.stored_table import StoredTable, is_portable_export
+from tf_unique._streams.table import Table, require_kernels
 
 
 class Vocabulary(StoredTable):
-    """Numbers and counts the keys of many batches, as one unique of them all would.
+    """Assigns ids to keys across batches and counts them, as one unique call would.
 
     Ids are dense, go by first occurrence, and never change. It works eagerly, in
-    `tf.function` and in tf.data, from many threads, and on the CPU alone. Checkpoints
-    and SavedModels hold it. A call that fails leaves it as it was.
+    `tf.function` and in tf.data, from many threads, and on the CPU alone. It is
+    created, placed, copied and saved as a variable is. A call that fails leaves it as
+    it was.
 
     >>> vocabulary = tf_unique.Vocabulary(tf.int64)
     >>> vocabulary.add([7, 5, 7]).idx.numpy().tolist()
@@ -38,7 +39,8 @@ class Vocabulary(StoredTable):
     Args:
       key_spec: One key: a dtype, a `tf.TensorSpec` of known shape, or a dict of those
         for records.
-      equal_nan: Whether all NaNs are equal. By default each one is a new key.
+      equal_nan: Whether all NaNs are one key. If not, each one is a new key. Restored
+        keys bring the rule that they were saved with.
       max_size: Once it holds so many keys, new ones get -1 and are not counted.
       name: A name for its ops.
     """
@@ -48,13 +50,20 @@ class Vocabulary(StoredTable):
         self,
         key_spec: Any,
         *,
-        equal_nan: bool = False,
+        equal_nan: bool = True,
         max_size: int | None = None,
         name: str | None = None,
     ) -> None:
-        spec = key_specs.KeySpec.of(key_spec, equal_nan)
-        with tf.name_scope(name or "vocabulary"):
-            super().__init__(spec, options.optional_length("max_size", max_size))
+        spec = KeySpec.of(key_spec, equal_nan)
+        max_size = options.optional_length("max_size", max_size)
+        device = ""
+        if tf.inside_function() or has_parameter_servers():
+            # For a variable, tf.function refuses a second creation, and a strategy
+            # chooses a server.
+            self._anchor = tf.Variable(0.0, trainable=False, name="vocabulary")
+            device = self._anchor.device if has_parameter_servers() else ""
+        with tf.device(device), tf.name_scope(name or "vocabulary"):
+            super().__init__(spec, max_size)
 
     @property
     def key_spec(self) -> Any:
@@ -75,10 +84,7 @@ class Vocabulary(StoredTable):
           In that form, `idx`, each key's int64 id, and `is_first`, whether this
           occurrence added it.
         """
-        table = self._usable()
-        columns, ragged = self._spec.unpack(x)
-        weights = None if counts is None else key_specs.weights(counts, ragged)
-        return _in_rows_of(ragged, table.add(columns, weights))
+        return methods.add(self._usable(), x, counts)
 
     @without_autograph
     def add_across_replicas(self, x: TensorLike) -> Added:
@@ -89,15 +95,23 @@ class Vocabulary(StoredTable):
         """
         table = self._usable()
         columns, ragged = self._spec.unpack(x)
-        return _in_rows_of(ragged, _replicas.add(table, columns))
+        added: Added = methods.in_rows_of(ragged, replicas.add(table, columns))
+        return added
 
     @without_autograph
     def index_of(self, x: TensorLike) -> tf.Tensor | tf.RaggedTensor:
         """Returns each key's id, or -1. It changes nothing."""
-        table = self._usable()
-        columns, ragged = self._spec.unpack(x)
-        idx = table.index_of(columns)
-        return idx if ragged is None else ragged.with_flat_values(idx)
+        return methods.index_of(self._readable(), x)
+
+    @without_autograph
+    def keys_of(self, ids: TensorLike) -> Any:
+        """Returns the key of each id, in the form of `ids`. An unknown id is an error."""
+        return methods.keys_of(self._readable(), ids)
+
+    @without_autograph
+    def counts_of(self, ids: TensorLike) -> tf.Tensor | tf.RaggedTensor:
+        """Returns the count of each id, in the form of `ids`."""
+        return methods.counts_of(self._usable(), ids)
 
     @without_autograph
     def keys(self) -> Any:
@@ -112,21 +126,14 @@ class Vocabulary(StoredTable):
     @without_autograph
     def size(self) -> tf.Tensor:
         """Returns the number of keys, as an int64 scalar."""
-        return self._usable().size()
+        return self._readable().size()
 
     @without_autograph
     def most_common(
         self, k: int | tf.Tensor | None = None, min_count: int | tf.Tensor = 1
     ) -> MostCommon:
         """Returns up to `k` keys and their counts, by descending count and then id."""
-        columns, counts = self._usable().read()
-        order = unique_groups(-counts, out_idx=tf.int64, sorted=True).positions.values
-        length = tf.math.count_nonzero(counts >= _count("min_count", min_count))
-        if k is not None:
-            length = tf.minimum(length, _count("k", k))
-        order = order[:length]
-        keys = self._spec.pack([placement.gather(column, order) for column in columns])
-        return MostCommon(keys, tf.gather(counts, order))
+        return methods.most_common(self._usable(), k, min_count)
 
     @without_autograph
     def clear(self) -> None:
@@ -138,23 +145,14 @@ class Vocabulary(StoredTable):
         require_kernels("A Vocabulary")
         return self._table
 
+    def _readable(self) -> Any:
+        is_portable = switches.portable_scopes and not is_in_xla()
+        return self._frozen() if is_portable else self._usable()
+
 
 # So that a SavedModel gives a Vocabulary back. An earlier import may have done this.
 with contextlib.suppress(ValueError):
-    registration.register_serializable("tf_unique")(Vocabulary)
-
-
-def _in_rows_of(ragged: tf.RaggedTensor | None, added: Added) -> Added:
-    return added if ragged is None else Added(*map(ragged.with_flat_values, added))
-
-
-def _count(name: str, value: Any) -> tf.Tensor:
-    takes = f"{name} must be one integer that is not negative"
-    number = tf.convert_to_tensor(value)
-    if not number.dtype.is_integer or not number.shape.is_compatible_with([]):
-        raise TypeError(f"{takes}, but is {value!r}")
-    number = tf.cast(number, tf.int64)
-    if not tf.is_tensor(value) and value < 0:
-        raise ValueError(f"{takes}, but is {value}")
-    with tf.control_dependencies([tf.debugging.assert_non_negative(number, takes)]):
-        return tf.identity(number)
+    registration.register_serializable(
+        "tf_unique",
+        predicate=lambda each: isinstance(each, Vocabulary) and not is_portable_export(),
+    )(Vocabulary)

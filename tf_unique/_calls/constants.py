@@ -99,8 +99,9 @@ def _fit(objects: Any, dtype: tf.DType) -> Any:
     values = [v.item() if isinstance(v, np.generic) else v for v in objects.flat]
     if any(isinstance(v, (str, bytes)) != (dtype == tf.string) for v in values):
         raise TypeError
-    if dtype == tf.string:
-        return objects
+    if dtype == tf.string:  # `Lookup.get_vocabulary` escapes what is not UTF-8.
+        texts = [v.encode(errors="surrogateescape") if isinstance(v, str) else v for v in values]
+        return np.array(texts, object).reshape(objects.shape)
     if dtype.is_floating or dtype.is_complex:
         numbers = np.array([*map(complex if dtype.is_complex else float, values)])
         with np.errstate(over="ignore"):

@@ -71,10 +71,12 @@ def flag(name: str, value: Any) -> bool:
 
 
 def optional_length(name: str, value: Any) -> int | None:
-    if value is None:
-        return None
+    return None if value is None else length(name, value)
+
+
+def length(name: str, value: Any) -> int:
     if isinstance(value, bool) or not isinstance(value, (int, np.integer)):
-        raise TypeError(f"{name} must be a Python int or None, but is {value!r}")
+        raise TypeError(f"{name} must be a Python int, but is {value!r}")
     if not 0 <= value <= MAX_KEYS:
         raise ValueError(f"{name} must be from 0 to {MAX_KEYS}, but is {value}")
     return int(value)

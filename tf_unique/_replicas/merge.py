@@ -29,9 +29,13 @@ class Joined(NamedTuple):
     start: tf.Tensor  # Where its distinct keys lie among all.
 
 
+def has_parameter_servers() -> bool:
+    return isinstance(tf.distribute.get_strategy(), _PARAMETER_SERVERS)
+
+
 def other_replicas(caller: str) -> tf.distribute.ReplicaContext | None:
     """Returns `None` if this replica is the only one."""
-    if isinstance(tf.distribute.get_strategy(), _PARAMETER_SERVERS):
+    if has_parameter_servers():
         raise ValueError(
             f"{caller} cannot run under ParameterServerStrategy, whose workers do not "
             "take steps together, and so have no keys to join. Use a mirrored "

@@ -12,7 +12,7 @@ from tf_unique._api.unique import unique_with_counts_v2
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.options import Algorithm
 from tf_unique._calls.results import UniqueWithCounts
-from tf_unique.layers._storage import from_json, plain, to_json
+from tf_unique.layers._config import from_json, plain, to_json
 
 
 @keras.saving.register_keras_serializable("tf_unique")
@@ -53,13 +53,20 @@ class Unique(keras.layers.Layer):
             algorithm=algorithm,
         )
 
+    def __call__(self, x: Any, *arguments: Any, **keywords: Any) -> Any:
+        """Keras turns XLA on where there is a GPU, and XLA has no strings."""
+        dtypes = [getattr(column, "dtype", None) for column in tf.nest.flatten(x)]
+        if any(dtype is not None and dtype == "string" for dtype in dtypes):
+            self.supports_jit = False
+        return super().__call__(x, *arguments, **keywords)
+
     def call(self, x: TensorLike) -> UniqueWithCounts:
         return unique_with_counts_v2(x, **vars(self._options))
 
     def compute_output_spec(self, x: Any) -> UniqueWithCounts:
         """Keras would trace a ragged input as a dense one."""
         outputs = UniqueWithCounts(*super().compute_output_spec(x))
-        if not getattr(x, "ragged", False):  # Keras before 3.9 has no such flag.
+        if not getattr(x, "ragged", False):  # A dict of columns has no such flag.
             return outputs
         return outputs._replace(
             idx=keras.KerasTensor(x.shape, outputs.idx.dtype, ragged=True)

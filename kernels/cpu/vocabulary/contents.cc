@@ -59,14 +59,14 @@ Groups GroupRecords(const Context& context, const Records& batch,
 
 }  // namespace
 
-Contents::Contents(const Context& lasting, const Records& layout,
+Contents::Contents(const Context& persistent_context, const Records& layout,
                    int64_t max_size)
-    : lasting_(lasting),
+    : persistent_context_(persistent_context),
       max_size_(max_size),
-      words_(layout, lasting.tuning.hash.seed,
-             lasting.tuning.first_key_hash_mask),
-      table_(lasting),
-      keys_(lasting, layout) {}
+      words_(layout, persistent_context.tuning.hash.seed,
+             persistent_context.tuning.first_key_hash_mask),
+      table_(persistent_context),
+      keys_(persistent_context, layout) {}
 
 void Contents::CopyColumn(const Context& context, int column, void* to) const {
   if (!words_.are_records()) return keys_.CopyColumn(context, column, to);
@@ -76,10 +76,20 @@ void Contents::CopyColumn(const Context& context, int column, void* to) const {
   });
 }
 
+void Contents::GatherColumn(const Context& context, int column,
+                            const int64_t* ids, int64_t count, void* to) const {
+  if (!words_.are_records()) {
+    return keys_.GatherColumn(context, column, ids, count, to);
+  }
+  ForEachIndex(context, count, [this, ids, to](int64_t i) {
+    static_cast<uint64_t*>(to)[i] = table_.word(ids[i]);
+  });
+}
+
 void Contents::Reserve(int64_t wanted) {
   table_.Reserve(wanted);
   if (!words_.are_records()) keys_.Reserve(wanted);
-  counts_.Reserve(lasting_, size(), wanted);
+  counts_.Reserve(persistent_context_, size(), wanted);
 }
 
 // Calls `visit(start, count, words, ids)` on each block of `batch`.
@@ -196,7 +206,7 @@ int64_t Contents::TotalAfter(const Context& context, int64_t count,
 void Contents::Count(int64_t count, const int64_t* weights,
                      const int64_t* idx) {
   int64_t* counts = counts_.data();
-  const bool is_cached = size() <= lasting_.tuning.max_table_words;
+  const bool is_cached = size() <= persistent_context_.tuning.max_table_words;
   for (int64_t start = 0; start < count; start += kBlockKeys) {
     const int64_t end = std::min(count, start + kBlockKeys);
     for (int64_t i = start; !is_cached && i < end; ++i) {
@@ -209,9 +219,32 @@ void Contents::Count(int64_t count, const int64_t* weights,
   }
 }
 
+// A stream of single records would spend its time on the steps of a batch.
+void Contents::AddOne(const Records& batch, int64_t* idx, bool* is_first) {
+  uint64_t buffer[kBlockKeys];
+  const uint64_t word = *words_.Read(batch, 0, 1, /*salt=*/size(), buffer);
+  int32_t ids[kBlockKeys];
+  FindBlock(batch, 0, 1, &word, ids);
+  *is_first = ids[0] < 0 && size() != max_size_;
+  *idx = *is_first ? size() : ids[0];
+  if (*is_first) {
+    Reserve(size() + 1);
+    const int32_t position = 0;
+    if (!words_.are_records()) keys_.Append(batch, &position, 1);
+    counts_[size()] = 0;
+    table_.Append(1, [=](int64_t) { return word; });
+  }
+  if (*idx >= 0) ++counts_[*idx];
+  ++total_;
+}
+
 void Contents::Add(const Context& context, const Records& batch,
                    const int64_t* weights, int64_t* idx, bool* is_first) {
   const int64_t count = batch[0].count;
+  if (count == 1 && weights == nullptr && total_ < INT64_MAX &&
+      size() < persistent_context_.tuning.max_vocabulary_size) {
+    return AddOne(batch, idx, is_first);
+  }
   AdviseHugePages(idx, count * sizeof(int64_t));
   Marks absent(context, count);
   const auto buffer = context.Allocate<uint64_t>(count);

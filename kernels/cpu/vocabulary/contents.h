@@ -20,12 +20,15 @@ namespace tf_unique::cpu {
 // The methods are those of vocabulary.h.
 class Contents {
  public:
-  Contents(const Context& lasting, const Records& layout, int64_t max_size);
+  Contents(const Context& persistent_context, const Records& layout, int64_t max_size);
 
   int64_t size() const { return table_.size(); }
   const int64_t* counts() const { return counts_.data(); }
+  bool equal_nan() const { return keys_.records()[0].equal_nan; }
 
   void CopyColumn(const Context& context, int column, void* to) const;
+  void GatherColumn(const Context& context, int column, const int64_t* ids,
+ int64_t count, void* to) const;
   void Reserve(int64_t size);
   void IndexOf(const Context& context, const Records& batch,
                int64_t* idx) const;
@@ -40,12 +43,13 @@ class Contents {
                  const uint64_t* words, int32_t* ids) const;
   Groups NumberAbsent(const Context& context, const Records& batch,
                       Marks& absent, const uint64_t* words, int64_t* idx) const;
+  void AddOne(const Records& batch, int64_t* idx, bool* is_first);
   void Count(int64_t count, const int64_t* weights, const int64_t* idx);
   int64_t TotalAfter(const Context& context, int64_t count,
                      const int64_t* weights, const int64_t* idx,
                      int64_t new_size) const;
 
-  Context lasting_;
+  Context persistent_context_;
   int64_t max_size_;
   RecordWords words_;
   IdTable table_;

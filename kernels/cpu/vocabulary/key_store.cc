@@ -25,8 +25,8 @@ int64_t RowBytes(const Keys& column) {
 }
 
 // Calls `visit(string)` for each part of the keys at `positions`.
-template <typename Visit>
-void ForEachString(const Keys& column, const int32_t* positions, int64_t count,
+template <typename Position, typename Visit>
+void ForEachString(const Keys& column, const Position* positions, int64_t count,
                    const Visit& visit) {
   for (int64_t i = 0; i < count; ++i) {
     for (int64_t j = 0; j < column.inner; ++j) {
@@ -35,7 +35,8 @@ void ForEachString(const Keys& column, const int32_t* positions, int64_t count,
   }
 }
 
-void GatherNumbers(const Keys& column, const int32_t* positions, int64_t count,
+template <typename Position>
+void GatherNumbers(const Keys& column, const Position* positions, int64_t count,
                    char* to) {
   const auto gather = [&, from = column.Address(0)](int64_t bytes) {
     for (int64_t i = 0; i < count; ++i) {
@@ -114,6 +115,27 @@ void KeyStore::CopyColumn(const Context& context, int c, void* to) const {
     }
     for (int64_t i = begin; i < end; ++i) {
       theirs.strings.assign(bytes + i * theirs.part_bytes, column.String(i));
+    }
+  });
+}
+
+void KeyStore::GatherColumn(const Context& context, int c, const int64_t* ids,
+                            int64_t count, void* to) const {
+  const Keys &column = records_[c], &theirs = layout_[c];
+  ForEachRange(context, count, [&](int64_t begin, int64_t end) {
+    char* next = static_cast<char*>(to) + begin * RowBytes(theirs);
+    if (column.kind != Kind::kString) {
+      return GatherNumbers(column, ids + begin, end - begin, next);
+    }
+    for (int64_t start = begin; start < end; start += kBlockKeys) {
+      const int64_t length = std::min<int64_t>(kBlockKeys, end - start);
+      // The strings lie anywhere, and their cache misses should overlap.
+      ForEachString(column, ids + start, length,
+                    [](std::string_view text) { __builtin_prefetch(text.data()); });
+      ForEachString(column, ids + start, length, [&](std::string_view text) {
+        theirs.strings.assign(next, text);
+        next += theirs.part_bytes;
+      });
     }
   });
 }

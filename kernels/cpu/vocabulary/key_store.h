@@ -31,6 +31,9 @@ class KeyStore {
 
   // Writes a column to an array of the caller's numbers, or of empty strings.
   void CopyColumn(const Context& context, int column, void* to) const;
+  // The same for the keys that have `ids`.
+  void GatherColumn(const Context& context, int column, const int64_t* ids,
+                    int64_t count, void* to) const;
 
  private:
   char* TakeStringBytes(int64_t bytes);

@@ -13,14 +13,19 @@ namespace {
 using ReadLock = std::shared_lock<std::shared_mutex>;
 using WriteLock = std::unique_lock<std::shared_mutex>;
 
+Records WithEqualNan(Records records, bool equal_nan) {
+  for (Keys& column : records) column.equal_nan = equal_nan;
+  return records;
+}
+
 }  // namespace
 
 Vocabulary::Vocabulary(Memory& memory, const Tuning& tuning, Records layout,
                        int64_t max_size)
-    : lasting_{memory, tuning},
+    : persistent_context_{memory, tuning},
       layout_(std::move(layout)),
       max_size_(max_size),
-      contents_(std::make_unique<Contents>(lasting_, layout_, max_size)) {}
+      contents_(std::make_unique<Contents>(persistent_context_, layout_, max_size)) {}
 
 Vocabulary::~Vocabulary() = default;
 
@@ -36,16 +41,40 @@ int64_t Vocabulary::size() const {
   return contents_->size();
 }
 
-void Vocabulary::Add(const Context& context, const Records& batch,
+bool Vocabulary::equal_nan() const {
+  const auto lock = Take<ReadLock>();
+  return contents_->equal_nan();
+}
+
+void Vocabulary::Add(const Context& context, Records batch,
                      const int64_t* weights, int64_t* idx, bool* is_first) {
   const auto lock = Take<WriteLock>();
+  batch = WithEqualNan(std::move(batch), contents_->equal_nan());
   contents_->Add(context, batch, weights, idx, is_first);
 }
 
-void Vocabulary::IndexOf(const Context& context, const Records& batch,
+void Vocabulary::IndexOf(const Context& context, Records batch,
                          int64_t* idx) const {
   const auto lock = Take<ReadLock>();
+  batch = WithEqualNan(std::move(batch), contents_->equal_nan());
   contents_->IndexOf(context, batch, idx);
+}
+
+void Vocabulary::Gather(const Context& context, const int64_t* ids,
+                        int64_t count, const Copies& to) const {
+  const auto lock = Take<ReadLock>();
+  const int64_t size = contents_->size();
+  for (int64_t i = 0; i < count; ++i) {
+    if (ids[i] < 0 || ids[i] >= size) {
+      throw std::invalid_argument(
+          "ids must be in [0, " + std::to_string(size) +
+          "), the ids in the vocabulary, but holds " + std::to_string(ids[i]));
+    }
+    if (to.counts != nullptr) to.counts[i] = contents_->counts()[ids[i]];
+  }
+  for (size_t c = 0; c < to.keys.size(); ++c) {
+    contents_->GatherColumn(context, c, ids, count, to.keys[c]);
+  }
 }
 
 void Vocabulary::Export(const Context& context,
@@ -66,7 +95,7 @@ void Vocabulary::Import(const Context& context, const Records& keys,
                                 std::to_string(max_size_) + ", but there are " +
                                 std::to_string(size));
   }
-  auto contents = std::make_unique<Contents>(lasting_, layout_, max_size_);
+  auto contents = std::make_unique<Contents>(persistent_context_, WithEqualNan(layout_, keys[0].equal_nan), max_size_);
   contents->Reserve(size);
   const int64_t batch = std::min(size, context.tuning.import_batch_keys);
   const auto idx = context.Allocate<int64_t>(batch);

@@ -34,24 +34,31 @@ class Vocabulary {
   };
 
   // `memory` and `tuning` must outlive it. `layout` has columns with no keys.
-  // `max_size` is -1 for none.
+  // `max_size` is -1 for none. A batch is read with the vocabulary's own
+  // `equal_nan`, which is that of `layout` or of the last Import().
   Vocabulary(Memory& memory, const Tuning& tuning, Records layout,
              int64_t max_size);
   ~Vocabulary();
 
   const Records& layout() const { return layout_; }
   int64_t size() const;
+  bool equal_nan() const;
 
   // Writes each key's id, or -1 if there was no room for it, and whether this
   // occurrence added it. `weights` may be null, for ones. Throws
   // std::invalid_argument for a negative one, and if a count or the size would
   // overflow.
-  void Add(const Context& context, const Records& batch, const int64_t* weights,
+  void Add(const Context& context, Records batch, const int64_t* weights,
            int64_t* idx, bool* is_first);
 
   // Writes each key's id, or -1.
-  void IndexOf(const Context& context, const Records& batch,
+  void IndexOf(const Context& context, Records batch,
                int64_t* idx) const;
+
+  // Copies the keys and counts of `ids` to those arrays that `to` has. Throws
+  // std::invalid_argument for an id that it does not hold.
+  void Gather(const Context& context, const int64_t* ids, int64_t count,
+              const Copies& to) const;
 
   // Copies one consistent state, by id, to the arrays of `allocate(size)`.
   void Export(const Context& context,
@@ -66,7 +73,7 @@ class Vocabulary {
   template <typename Lock>
   Lock Take() const;
 
-  const Context lasting_;
+  const Context persistent_context_;
   const Records layout_;
   const int64_t max_size_;
   mutable std::mutex queue_;

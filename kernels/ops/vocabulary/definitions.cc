@@ -5,6 +5,8 @@
 // so Python sets the shapes that depend on it.
 
 #include "tensorflow/core/framework/common_shape_fns.h"
+#include "tensorflow/core/framework/dataset_stateful_op_allowlist.h"
+#include "tensorflow/core/framework/full_type_util.h"
 #include "tensorflow/core/framework/op.h"
 
 namespace tf_unique::ops {
@@ -13,8 +15,8 @@ using tensorflow::shape_inference::ScalarShape;
 using tensorflow::shape_inference::UnknownShape;
 
 // With no `shared_name`, each run makes a new vocabulary, which goes with its
-// last handle. With one, runs share a vocabulary, which lasts as long as its
-// device. A `max_size` of -1 means none.
+// last handle. With one, runs share a vocabulary, which its device keeps until
+// VocabularyRelease. A `max_size` of -1 means none.
 REGISTER_OP("TfUnique>Vocabulary")
     .Output("handle: resource")
     .Attr("key_dtypes: list(type) >= 1")
@@ -43,6 +45,24 @@ REGISTER_OP("TfUnique>VocabularyIndexOf")
     .Attr("Tkeys: list(type) >= 1")
     .SetShapeFn(UnknownShape);
 
+REGISTER_OP("TfUnique>VocabularyKeysOf")
+    .Input("handle: resource")
+    .Input("ids: int64")
+    .Output("keys: Tkeys")
+    .Attr("Tkeys: list(type) >= 1")
+    .SetShapeFn(UnknownShape);
+
+REGISTER_OP("TfUnique>VocabularyCountsOf")
+    .Input("handle: resource")
+    .Input("ids: int64")
+    .Output("counts: int64")
+    .SetShapeFn(UnknownShape);
+
+REGISTER_OP("TfUnique>VocabularyEqualNan")
+    .Input("handle: resource")
+    .Output("equal_nan: bool")
+    .SetShapeFn(ScalarShape);
+
 REGISTER_OP("TfUnique>VocabularySize")
     .Input("handle: resource")
     .Output("size: int64")
@@ -63,5 +83,48 @@ REGISTER_OP("TfUnique>VocabularyImport")
     .Input("counts: int64")
     .Attr("Tkeys: list(type) >= 1")
     .SetShapeFn(tensorflow::shape_inference::NoOutputs);
+
+// As VocabularyImport, and also takes on the `equal_nan` of the stored keys.
+REGISTER_OP("TfUnique>VocabularyRestore")
+    .Input("handle: resource")
+    .Input("keys: Tkeys")
+    .Input("counts: int64")
+    .Input("equal_nan: bool")
+    .Attr("Tkeys: list(type) >= 1")
+    .SetShapeFn(tensorflow::shape_inference::NoOutputs);
+
+// From now on, a vocabulary with a `shared_name` goes with its last handle too.
+REGISTER_OP("TfUnique>VocabularyRelease")
+    .Input("handle: resource")
+    .SetShapeFn(tensorflow::shape_inference::NoOutputs);
+
+// The input's elements have the components of the output's, and may have more
+// at the end. A column of the key is the component `key_values[i]`. Where
+// `key_splits[i]` is -1, it has one shape in all records. Otherwise it is a
+// vector, which that component splits into a run for each record. From a batch,
+// the rows of repeats are dropped in every component but the variants.
+REGISTER_OP("TfUnique>DropDuplicatesDataset")
+    .Input("input_dataset: variant")
+    .Output("handle: variant")
+    .Attr("key_values: list(int) >= 1")
+    .Attr("key_splits: list(int) >= 1")
+    .Attr("batched: bool")
+    .Attr("equal_nan: bool")
+    .Attr("output_types: list(type) >= 1")
+    .Attr("output_shapes: list(shape) >= 1")
+    .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
+        tensorflow::TFT_DATASET, "output_types"))
+    .SetShapeFn(ScalarShape);
+
+// These change nothing, so an iterator that runs them can be checkpointed.
+[[maybe_unused]] static const bool kAreAllowedInDatasets = [] {
+  for (const char* op :
+       {"TfUnique>VocabularyIndexOf", "TfUnique>VocabularyKeysOf",
+        "TfUnique>VocabularyCountsOf", "TfUnique>VocabularySize",
+        "TfUnique>VocabularyExport"}) {
+    tensorflow::data::AllowlistedStatefulOpRegistry::Global()->Add(op).IgnoreError();
+  }
+  return true;
+}();
 
 }  // namespace tf_unique::ops

@@ -25,74 +25,118 @@ T* NewOutput(OpKernelContext* context, int index, const TensorShape& shape) {
   return static_cast<T*>(output->data());
 }
 
-const int64_t* CountsFor(const Batch& batch, const Tensor& counts) {
-  if (counts.shape() != batch.shape) {
-    Refuse("counts must have one entry for each key, in the shape ",
-           batch.shape.DebugString(), ", but has the shape ",
-           counts.shape().DebugString());
+Columns InputColumns(OpKernelContext* context, const char* name) {
+  tensorflow::OpInputList list;
+  ThrowIfError(context->input_list(name, &list));
+  Columns columns;
+  for (const Tensor& column : list) columns.push_back(&column);
+  return columns;
+}
+
+// Checks that the op's first `count` outputs are the columns of the keys.
+void CheckKeyOutputs(OpKernelContext* context, int count,
+                     const VocabularySpec& spec) {
+  std::vector<tensorflow::DataType> dtypes;
+  for (int c = 0; c < count; ++c) {
+    dtypes.push_back(context->expected_output_dtype(c));
   }
-  return static_cast<const int64_t*>(counts.data());
+  Require(dtypes == spec.dtypes,
+          "Tkeys must be the key_dtypes of the vocabulary");
 }
 
 void Add(OpKernelContext* context, VocabularyResource& resource) {
-  const Batch batch = resource.ReadBatch(context, "x");
+  Batch batch = resource.ReadBatch(InputColumns(context, "x"), "x");
   const int lists = context->num_inputs() - 1 - batch.records.size();
   Require(lists <= 1, "counts must hold one tensor or none, but holds ", lists);
   const int64_t* weights =
-      lists ? CountsFor(batch, context->input(context->num_inputs() - 1))
+      lists ? batch.CountsIn(context->input(context->num_inputs() - 1))
             : nullptr;
   int64_t* idx = NewOutput<int64_t>(context, 0, batch.shape);
   bool* is_first = NewOutput<bool>(context, 1, batch.shape);
   WithCpu(context, [&](const cpu::Context& cpu) {
-    resource.vocabulary.Add(cpu, batch.records, weights, idx, is_first);
+    resource.vocabulary.Add(cpu, std::move(batch.records), weights, idx,
+                            is_first);
   });
 }
 
 void IndexOf(OpKernelContext* context, VocabularyResource& resource) {
-  const Batch batch = resource.ReadBatch(context, "x");
+  Batch batch = resource.ReadBatch(InputColumns(context, "x"), "x");
   int64_t* idx = NewOutput<int64_t>(context, 0, batch.shape);
   WithCpu(context, [&](const cpu::Context& cpu) {
-    resource.vocabulary.IndexOf(cpu, batch.records, idx);
+    resource.vocabulary.IndexOf(cpu, std::move(batch.records), idx);
   });
+}
+
+void GatherIds(OpKernelContext* context, const VocabularyResource& resource,
+               const cpu::Vocabulary::Copies& to) {
+  const auto ids = context->input(1).flat<int64_t>();
+  WithCpu(context, [&](const cpu::Context& cpu) {
+    resource.vocabulary.Gather(cpu, ids.data(), ids.size(), to);
+  });
+}
+
+void KeysOf(OpKernelContext* context, VocabularyResource& resource) {
+  CheckKeyOutputs(context, context->num_outputs(), resource.spec);
+  std::vector<Tensor> keys;
+  GatherIds(context, resource,
+            resource.NewColumns(context->input(1).shape(), keys));
+  for (size_t c = 0; c < keys.size(); ++c) context->set_output(c, keys[c]);
+}
+
+void CountsOf(OpKernelContext* context, VocabularyResource& resource) {
+  GatherIds(context, resource,
+            {{}, NewOutput<int64_t>(context, 0, context->input(1).shape())});
 }
 
 void Size(OpKernelContext* context, VocabularyResource& resource) {
   *NewOutput<int64_t>(context, 0, {}) = resource.vocabulary.size();
 }
 
+void EqualNan(OpKernelContext* context, VocabularyResource& resource) {
+  *NewOutput<bool>(context, 0, {}) = resource.vocabulary.equal_nan();
+}
+
 void Export(OpKernelContext* context, VocabularyResource& resource) {
-  const VocabularySpec& spec = resource.spec;
-  std::vector<tensorflow::DataType> dtypes;
-  for (int c = 0; c < context->num_outputs() - 1; ++c) {
-    dtypes.push_back(context->expected_output_dtype(c));
-  }
-  Require(dtypes.empty() || dtypes == spec.dtypes,
-          "Tkeys must be empty, or the key_dtypes of the vocabulary");
-  const auto allocate = [&](int64_t size) {
-    cpu::Vocabulary::Copies copies;
-    for (size_t c = 0; c < dtypes.size(); ++c) {
-      TensorShape shape{size};
-      ThrowIfError(shape.AppendShapeWithStatus(spec.shapes[c]));
-      copies.keys.push_back(NewOutput(context, c, shape));
-    }
-    copies.counts = NewOutput<int64_t>(context, dtypes.size(), {size});
-    return copies;
-  };
+  const int columns = context->num_outputs() - 1;
+  if (columns > 0) CheckKeyOutputs(context, columns, resource.spec);
   WithCpu(context, [&](const cpu::Context& cpu) {
-    resource.vocabulary.Export(cpu, allocate);
+    const State state = resource.Export(cpu, /*with_keys=*/columns > 0);
+    for (int c = 0; c < columns; ++c) context->set_output(c, state.keys[c]);
+    context->set_output(columns, state.counts);
+  });
+}
+
+void ImportWith(OpKernelContext* context, VocabularyResource& resource,
+                bool equal_nan) {
+  const Columns keys = InputColumns(context, "keys");
+  WithCpu(context, [&](const cpu::Context& cpu) {
+    resource.Import(cpu, keys, context->input(1 + keys.size()), equal_nan);
   });
 }
 
 void Import(OpKernelContext* context, VocabularyResource& resource) {
-  const Batch batch = resource.ReadBatch(context, "keys");
-  Require(batch.shape.dims() == 1,
-          "keys must have one dimension before those of a key, but has ",
-          batch.shape.dims());
-  const int64_t* counts =
-      CountsFor(batch, context->input(context->num_inputs() - 1));
-  WithCpu(context, [&](const cpu::Context& cpu) {
-    resource.vocabulary.Import(cpu, batch.records, counts);
-  });
+  ImportWith(context, resource, resource.vocabulary.equal_nan());
+}
+
+void Restore(OpKernelContext* context, VocabularyResource& resource) {
+  const Tensor& equal_nan = context->input(context->num_inputs() - 1);
+  Require(equal_nan.dims() == 0, "equal_nan must be a scalar");
+  ImportWith(context, resource, equal_nan.scalar<bool>()());
+}
+
+// Lets a handle that has been to another process find `resource` by its name.
+void RegisterUnowned(OpKernelContext* context,
+                     const tensorflow::ResourceHandle& handle,
+                     VocabularyResource* resource) {
+  ThrowIfError(context->resource_manager()->CreateUnowned(
+      handle.container(), handle.name(), resource));
+}
+
+void Release(OpKernelContext* context, VocabularyResource& resource) {
+  const auto& handle = context->input(0).scalar<tensorflow::ResourceHandle>()();
+  if (context->resource_manager()->Delete(handle).ok()) {
+    RegisterUnowned(context, handle, &resource);
+  }
 }
 
 template <void (*kWork)(OpKernelContext*, VocabularyResource&)>
@@ -128,24 +172,28 @@ class Create : public tensorflow::OpKernel {
   void Compute(OpKernelContext* context) override {
     context->SetStatus(Guarded([&] {
       auto* handle = NewOutput<tensorflow::ResourceHandle>(context, 0, {});
-      tensorflow::core::RefCountPtr<VocabularyResource> fresh(
-          new VocabularyResource(spec_));
-      *handle = shared_name_.empty()
-                    ? tensorflow::ResourceHandle::MakeRefCountingHandle(
-                          fresh.release(), context->device()->name())
-                    : Shared(context, fresh);
+      Pointer resource(new VocabularyResource(spec_));
+      if (!shared_name_.empty()) resource = Shared(context, resource);
+      VocabularyResource* owned_by_handle = resource.release();
+      *handle = tensorflow::ResourceHandle::MakeRefCountingHandle(
+          owned_by_handle, context->device()->name());
+      if (shared_name_.empty()) {
+        return RegisterUnowned(context, *handle, owned_by_handle);
+      }
+      handle->set_container(context->resource_manager()->default_container());
+      handle->set_name(shared_name_);
     }));
   }
 
  private:
+  using Pointer = tensorflow::core::RefCountPtr<VocabularyResource>;
+
   // Takes `fresh` if the name is new. Nothing may throw under TensorFlow's
   // lock.
-  tensorflow::ResourceHandle Shared(
-      OpKernelContext* context,
-      tensorflow::core::RefCountPtr<VocabularyResource>& fresh) const {
+  Pointer Shared(OpKernelContext* context, Pointer& fresh) const {
     const auto handle = tensorflow::MakeResourceHandle<VocabularyResource>(
         context, /*container=*/"", shared_name_);
-    tensorflow::core::RefCountPtr<VocabularyResource> found;
+    Pointer found;
     ThrowIfError(tensorflow::LookupOrCreateResource<VocabularyResource>(
         context, handle, &found, [&](VocabularyResource** made) {
           *made = fresh.release();
@@ -153,7 +201,7 @@ class Create : public tensorflow::OpKernel {
         }));
     Require(found->spec == spec_, "shared_name is ", shared_name_,
             ", which names a vocabulary with other attributes");
-    return handle;
+    return found;
   }
 
   VocabularySpec spec_;
@@ -169,9 +217,14 @@ class Create : public tensorflow::OpKernel {
   RegisterKernel<Create>(on_cpu("TfUnique>Vocabulary"));
   RegisterKernel<OnVocabulary<Add>>(on_cpu("TfUnique>VocabularyAdd"));
   RegisterKernel<OnVocabulary<IndexOf>>(on_cpu("TfUnique>VocabularyIndexOf"));
+  RegisterKernel<OnVocabulary<KeysOf>>(on_cpu("TfUnique>VocabularyKeysOf"));
+  RegisterKernel<OnVocabulary<CountsOf>>(on_cpu("TfUnique>VocabularyCountsOf"));
+  RegisterKernel<OnVocabulary<EqualNan>>(on_cpu("TfUnique>VocabularyEqualNan"));
   RegisterKernel<OnVocabulary<Size>>(on_cpu("TfUnique>VocabularySize"));
   RegisterKernel<OnVocabulary<Export>>(on_cpu("TfUnique>VocabularyExport"));
   RegisterKernel<OnVocabulary<Import>>(on_cpu("TfUnique>VocabularyImport"));
+  RegisterKernel<OnVocabulary<Restore>>(on_cpu("TfUnique>VocabularyRestore"));
+  RegisterKernel<OnVocabulary<Release>>(on_cpu("TfUnique>VocabularyRelease"));
   return true;
 }();
 

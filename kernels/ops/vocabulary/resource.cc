@@ -3,7 +3,9 @@
 #include <cstdlib>
 
 #include "kernels/ops/errors.h"
+#include "kernels/ops/host_memory.h"
 #include "kernels/ops/key_types.h"
+#include "tensorflow/core/graph/graph_def_builder.h"
 
 namespace tf_unique::ops {
 namespace {
@@ -17,12 +19,12 @@ class HeapMemory : public Memory {
   void Free(void* data, size_t) override { std::free(data); }
 };
 
-Memory& LastingMemory() {
+Memory& PersistentMemory() {
   static auto* memory = new HeapMemory;
   return *memory;
 }
 
-const cpu::Tuning& LastingTuning() {
+const cpu::Tuning& PersistentTuning() {
   static const cpu::Tuning tuning;
   return tuning;
 }
@@ -51,20 +53,35 @@ cpu::Records LayoutOf(const VocabularySpec& spec) {
 
 }  // namespace
 
+const int64_t* Batch::CountsIn(const tensorflow::Tensor& counts) const {
+  if (counts.shape() != shape || counts.dtype() != tensorflow::DT_INT64) {
+    Refuse("counts must have one entry for each key, in the shape ",
+           shape.DebugString(), ", but has the shape ",
+           counts.shape().DebugString());
+  }
+  return static_cast<const int64_t*>(counts.data());
+}
+
+tensorflow::Tensor NewHostTensor(tensorflow::DataType dtype,
+                                 const tensorflow::TensorShape& shape) {
+  RequireHostCouldHold(shape.num_elements(), 1);
+  tensorflow::Tensor tensor(dtype, shape);
+  if (!tensor.IsInitialized()) throw std::bad_alloc();
+  return tensor;
+}
+
 VocabularyResource::VocabularyResource(const VocabularySpec& spec)
     : spec(spec),
-      vocabulary(LastingMemory(), LastingTuning(), LayoutOf(spec),
+      vocabulary(PersistentMemory(), PersistentTuning(), LayoutOf(spec),
                  spec.max_size) {}
 
-Batch VocabularyResource::ReadBatch(tensorflow::OpKernelContext* context,
+Batch VocabularyResource::ReadBatch(const Columns& columns,
                                     const char* name) const {
-  tensorflow::OpInputList columns;
-  ThrowIfError(context->input_list(name, &columns));
   Batch batch{vocabulary.layout()};
   Require(columns.size() == batch.records.size(), name, " must have ",
           batch.records.size(), " columns, but has ", columns.size());
-  for (int c = 0; c < columns.size(); ++c) {
-    const tensorflow::Tensor& column = columns[c];
+  for (size_t c = 0; c < columns.size(); ++c) {
+    const tensorflow::Tensor& column = *columns[c];
     const tensorflow::TensorShape& key_shape = spec.shapes[c];
     if (column.dtype() != spec.dtypes[c] ||
         !tensorflow::TensorShapeUtils::EndsWith(column.shape(), key_shape)) {
@@ -90,6 +107,75 @@ Batch VocabularyResource::ReadBatch(tensorflow::OpKernelContext* context,
     batch.records[c].count = leading.num_elements();
   }
   return batch;
+}
+
+cpu::Vocabulary::Copies VocabularyResource::NewColumns(
+    const tensorflow::TensorShape& shape,
+    std::vector<tensorflow::Tensor>& to) const {
+  cpu::Vocabulary::Copies copies;
+  for (size_t c = 0; c < spec.dtypes.size(); ++c) {
+    tensorflow::TensorShape whole = shape;
+    ThrowIfError(whole.AppendShapeWithStatus(spec.shapes[c]));
+    to.push_back(NewHostTensor(spec.dtypes[c], whole));
+    copies.keys.push_back(to.back().data());
+  }
+  return copies;
+}
+
+State VocabularyResource::Export(const cpu::Context& cpu,
+                                 bool with_keys) const {
+  State state;
+  vocabulary.Export(cpu, [&](int64_t size) {
+    cpu::Vocabulary::Copies copies;
+    if (with_keys) copies = NewColumns({size}, state.keys);
+    state.counts = NewHostTensor(tensorflow::DT_INT64, {size});
+    copies.counts = state.counts.flat<int64_t>().data();
+    return copies;
+  });
+  return state;
+}
+
+void VocabularyResource::Import(const cpu::Context& cpu, const Columns& keys,
+                                const tensorflow::Tensor& counts,
+                                bool equal_nan) {
+  Batch batch = ReadBatch(keys, "keys");
+  Require(batch.shape.dims() == 1,
+          "keys must have one dimension before those of a key, but has ",
+          batch.shape.dims());
+  for (Keys& column : batch.records) column.equal_nan = equal_nan;
+  vocabulary.Import(cpu, batch.records, batch.CountsIn(counts));
+}
+
+absl::Status VocabularyResource::AsGraphDef(
+    tensorflow::GraphDefBuilder* builder, tensorflow::Node** handle) const {
+  return Guarded([&] {
+    const auto options = builder->opts();
+    const auto node = [&](const char* op) {
+      return tensorflow::NodeBuilder(options.GetNameForOp(op), op,
+                                     options.op_registry());
+    };
+    const auto constant = [&](const tensorflow::Tensor& value) {
+      return options.FinalizeBuilder(
+          &node("Const").Attr("dtype", value.dtype()).Attr("value", value));
+    };
+    const State state = Export({PersistentMemory(), PersistentTuning()});
+    std::vector<tensorflow::NodeBuilder::NodeOut> keys;
+    for (const auto& column : state.keys) keys.push_back(constant(column));
+    tensorflow::Node* copy =
+        options.FinalizeBuilder(&node("TfUnique>Vocabulary")
+                                     .Attr("key_dtypes", spec.dtypes)
+                                     .Attr("key_shapes", spec.shapes)
+                                     .Attr("equal_nan", vocabulary.equal_nan())
+                                     .Attr("max_size", spec.max_size));
+    tensorflow::Node* filled =
+        options.FinalizeBuilder(&node("TfUnique>VocabularyImport")
+                                     .Input(copy)
+                                     .Input(keys)
+                                     .Input(constant(state.counts)));
+    *handle = options.FinalizeBuilder(
+        &node("Identity").Input(copy).ControlInput(filled));
+    Require(*handle != nullptr, options.StatusToString());
+  });
 }
 
 }  // namespace tf_unique::ops

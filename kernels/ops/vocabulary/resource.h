@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "kernels/cpu/vocabulary/vocabulary.h"
 #include "tensorflow/core/framework/op_kernel.h"
 #include "tensorflow/core/framework/resource_base.h"
@@ -26,10 +27,24 @@ struct VocabularySpec {
   }
 };
 
+using Columns = absl::InlinedVector<const tensorflow::Tensor*, 4>;
+
 struct Batch {
+  // Checks that `counts` has an entry for each key.
+  const int64_t* CountsIn(const tensorflow::Tensor& counts) const;
+
   cpu::Records records;
   tensorflow::TensorShape shape;  // The dimensions before those of a key.
 };
+
+struct State {
+  std::vector<tensorflow::Tensor> keys;
+  tensorflow::Tensor counts;
+};
+
+// Throws if there is no memory for it.
+tensorflow::Tensor NewHostTensor(tensorflow::DataType dtype,
+                                 const tensorflow::TensorShape& shape);
 
 class VocabularyResource : public tensorflow::ResourceBase {
  public:
@@ -37,8 +52,20 @@ class VocabularyResource : public tensorflow::ResourceBase {
 
   std::string DebugString() const override { return "tf_unique.Vocabulary"; }
 
-  // Reads and checks the op's list of columns that is called `name`.
-  Batch ReadBatch(tensorflow::OpKernelContext* context, const char* name) const;
+  // A graph that makes a copy, for a dataset that is serialized.
+  absl::Status AsGraphDef(tensorflow::GraphDefBuilder* builder,
+                          tensorflow::Node** handle) const override;
+
+  // Checks the list of columns that is called `name`.
+  Batch ReadBatch(const Columns& columns, const char* name) const;
+
+  // Makes the columns for keys in the leading dimensions `shape`.
+  cpu::Vocabulary::Copies NewColumns(const tensorflow::TensorShape& shape,
+                                     std::vector<tensorflow::Tensor>& to) const;
+
+  State Export(const cpu::Context& cpu, bool with_keys = true) const;
+  void Import(const cpu::Context& cpu, const Columns& keys,
+              const tensorflow::Tensor& counts, bool equal_nan);
 
   const VocabularySpec spec;
   cpu::Vocabulary vocabulary;

@@ -17,9 +17,13 @@ _GRADIENTS = {
     "TfUnique>Reduce": reduce_gradient.of_data,
     "TfUnique>Positions": None,
     "TfUnique>IndexOf": None,
+    "TfUnique>DropDuplicatesDataset": None,
     **{
         f"TfUnique>Vocabulary{name}": None
-        for name in ("", "Add", "IndexOf", "Size", "Export", "Import")
+        for name in (
+            *("", "Add", "IndexOf", "KeysOf", "CountsOf", "EqualNan", "Size"),
+            *("Export", "Import", "Restore", "Release"),
+        )
     },
 }
 

@@ -17,7 +17,8 @@ class KeySpec(NamedTuple):
 
     names: tuple[str, ...] | None  # Sorted.
     columns: tuple[tf.TensorSpec, ...]
-    equal_nan: bool
+    equal_nan: bool  # As given. A restore may change that of the table.
+    shards: int = 0  # Of the ShardedVocabulary that the table is part of, if any.
 
     @classmethod
     def of(cls, key_spec: Any, equal_nan: Any) -> KeySpec:
@@ -38,16 +39,15 @@ class KeySpec(NamedTuple):
     def to_json(self) -> str:
         """Checkpoints hold this text and compare it, so its form never changes."""
         columns = [[c.dtype.name, c.shape.as_list()] for c in self.columns]
-        return json.dumps(
-            {"names": self.names, "columns": columns, "equal_nan": self.equal_nan}
-        )
+        stored = {"names": self.names, "columns": columns, "equal_nan": self.equal_nan}
+        return json.dumps({**stored, "shards": self.shards} if self.shards else stored)
 
     @classmethod
     def from_json(cls, text: str) -> KeySpec:
         stored = json.loads(text)
         columns = (tf.TensorSpec(shape, dtype) for dtype, shape in stored["columns"])
         names = stored["names"] and tuple(stored["names"])
-        return cls(names, tuple(columns), stored["equal_nan"])
+        return cls(names, tuple(columns), stored["equal_nan"], stored.get("shards", 0))
 
     def pack(self, columns: Any) -> Any:
         """Returns the one column, or a dict of them all."""
@@ -134,13 +134,3 @@ def _column(
                 f"has the shape {tuple((column if ragged is None else value).shape)}"
             )
     return column
-
-
-def weights(counts: Any, ragged: tf.RaggedTensor | None) -> tf.Tensor:
-    """Returns the argument `counts` of `add` as dense int64."""
-    if constants.is_literal(counts):
-        counts = constants.literal(counts, tf.int64, "counts", "a count")
-    counts = reductions.flat_like(counts, ragged, "counts")
-    if not counts.dtype.is_integer:
-        raise TypeError(f"counts must hold integers, but is {counts.dtype.name}")
-    return tf.cast(counts, tf.int64)

@@ -10,7 +10,7 @@ from tf_unique._calls.call import Wants, on_axis
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import Added
 from tf_unique._replicas import merge
-from tf_unique._routes.kernels.table import Table
+from tf_unique._streams.table import Table
 from tf_unique._tensors import placement
 
 
@@ -21,8 +21,8 @@ def add(table: Table, columns: list[tf.Tensor]) -> Added:
         return table.add(columns)
 
     shape, rows = table.spec.as_rows(columns)
-    options = Options(equal_nan=table.spec.equal_nan)
-    call = on_axis(dict(enumerate(rows)), 0, options, Wants(indices=True, count=True))
+    # NaNs stay apart here, and the table merges them if that is its rule.
+    call = on_axis(dict(enumerate(rows)), 0, Options(), Wants(indices=True, count=True))
     joined = merge.join(replicas, call)
 
     def add_once(strategy: tf.distribute.Strategy, *inputs: Any) -> Added:

@@ -1,4 +1,4 @@
-"""Puts constants and keys into the forms that a `.keras` file can hold."""
+"""Puts constants into the forms that the config of a layer can hold."""
 
 from __future__ import annotations
 
@@ -33,23 +33,9 @@ def from_json(value: Any) -> Any:
     return bytes(value["bytes"]) if "bytes" in value else complex(*value["complex"])
 
 
-def to_arrays(keys: tf.Tensor) -> dict[str, Any]:
-    """Returns a vector as its bytes. HDF5 has no bfloat16, and no NUL in a string."""
-    values = keys.numpy()
-    if keys.dtype != tf.string:
-        return {"key_bytes": values.view(np.uint8)}
-    return {
-        "key_bytes": np.frombuffer(b"".join(values), np.uint8),
-        "key_lengths": np.fromiter(map(len, values), np.int64, len(values)),
-    }
-
-
-def from_arrays(arrays: Any, dtype: tf.DType) -> tf.Tensor:
-    data = np.asarray(arrays["key_bytes"])
-    if dtype != tf.string:
-        return tf.constant(data.view(dtype.as_numpy_dtype))
-    lengths = np.asarray(arrays["key_lengths"])
-    if np.any(lengths < 0) or lengths.sum() != data.size:
-        raise ValueError("The stored keys are damaged: their lengths do not add up")
-    starts = np.cumsum(lengths) - lengths
-    return tf.strings.substr(data.tobytes(), starts, lengths)
+def as_text(keys: list[Any]) -> list[Any]:
+    """Decodes the bytes among `keys`, so that `str.encode` can undo it."""
+    return [
+        key.decode(errors="surrogateescape") if isinstance(key, bytes) else key
+        for key in keys
+    ]

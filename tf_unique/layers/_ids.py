@@ -1,0 +1,69 @@
+"""Lays out a `Lookup`'s ids as Keras does: the mask, unknown keys, and known ones."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tf_unique._api.vocabulary import Vocabulary
+from tf_unique._streams import hashing
+
+
+class IdLayout(NamedTuple):
+    has_mask: bool  # It is the vocabulary's first key.
+    is_encoded: bool  # Then the mask has no id, and sets no output.
+    num_oov_indices: int
+
+    @property
+    def first_unknown(self) -> int:
+        return int(self.has_mask and not self.is_encoded)
+
+    @property
+    def first_known(self) -> int:
+        return self.first_unknown + self.num_oov_indices
+
+    def ids_of(self, keys: tf.Tensor, idx: tf.Tensor) -> tf.Tensor:
+        """Takes each key's place in the vocabulary, or -1."""
+        ids = idx + _int64(self.first_known - self.has_mask)
+        if self.has_mask:
+            ids = tf.where(tf.equal(idx, 0), _int64(tf.int64.max * self.is_encoded), ids)
+        if self.num_oov_indices == 0:
+            is_known = idx >= 0
+            message = "With num_oov_indices=0 all keys must be known, but these are not:"
+            unknown = tf.gather_nd(keys[None], tf.where(~is_known[None]))
+            check = tf.raw_ops.Assert(condition=tf.reduce_all(is_known), data=[message, unknown])
+            with tf.control_dependencies([check]):
+                return tf.identity(ids)
+        if self.num_oov_indices == 1 and not self.has_mask:
+            return ids  # The -1 has become 0.
+        return tf.where(idx < 0, self._unknown_ids(keys), ids)
+
+    def keys_of(
+        self, ids: tf.Tensor, vocabulary: Vocabulary, oov_token: tf.Tensor
+    ) -> tf.Tensor:
+        flat = tf.reshape(tf.cast(ids, tf.int64), [-1])
+        idx = flat - (self.first_known - self.has_mask)
+        is_mask = tf.equal(flat, 0) & self.has_mask
+        is_held = is_mask | ((flat >= self.first_known) & (idx < vocabulary.size()))
+        held = vocabulary.keys_of(tf.where(is_mask, flat, idx)[is_held])
+        steps = tf.cast(is_held, tf.int64)
+        keys = tf.gather(tf.concat([oov_token[None], held], 0), tf.cumsum(steps) * steps)
+        return tf.ensure_shape(tf.reshape(keys, tf.shape(ids)), ids.shape)
+
+    def _unknown_ids(self, keys: tf.Tensor) -> tf.Tensor:
+        count = self.num_oov_indices
+        if count == 1:
+            return _int64(self.first_unknown)
+        if keys.dtype == tf.string:
+            buckets = tf.strings.to_hash_bucket_fast(keys, count)
+        elif keys.dtype.is_integer:
+            buckets = tf.cast(keys, tf.int64) % count
+        else:  # Keras has no rule for these.
+            buckets = hashing.buckets_of([tf.reshape(keys, [-1])], count)
+            buckets = tf.reshape(buckets, tf.shape(keys))
+        return buckets + self.first_unknown if self.first_unknown else buckets
+
+
+def _int64(number: int) -> tf.Tensor:
+    return tf.constant(number, tf.int64)
