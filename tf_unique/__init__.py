@@ -32,6 +32,7 @@ from tf_unique._api.unique import (
     unique_with_counts_v2,
 )
 from tf_unique._api.vocabulary import Vocabulary
+from tf_unique._backends import choice as _choice
 from tf_unique._calls.results import (
     Added,
     MostCommon,
@@ -42,7 +43,7 @@ from tf_unique._calls.results import (
     UniqueReduce,
     UniqueWithCounts,
 )
-from tf_unique._routes.kernels import gradients as _gradients
+from tf_unique._process import xla as _xla
 
 __version__ = "0.3.0"
 
@@ -81,11 +82,12 @@ __all__ = [
     "why_no_gpu",
 ]
 
-_gradients.register()
+_choice.register_gradients()
+_xla.load_if_built()
 
 
 def __getattr__(name: str) -> ModuleType:
-    """Imports `tf_unique.layers`, and so Keras, only when it is used."""
+    """Imports `tf_unique.layers`, only when it is used."""
     if name == "layers":
         return importlib.import_module("tf_unique.layers")
     raise AttributeError(f"module 'tf_unique' has no attribute {name!r}")

@@ -14,7 +14,9 @@ void RefuseId(int64_t id, int64_t position, int64_t groups) {
 
 void RefuseShapes() {
   throw std::invalid_argument(
-      "data must have the leading dimensions of idx, but has others");
+      "Two lengths differ at run time. data must have the leading dimensions "
+      "of idx, the columns of records must share their first dimension, and "
+      "keys must have x's shape but for the axis");
 }
 
 }  // namespace tf_unique

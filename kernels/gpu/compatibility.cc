@@ -111,13 +111,21 @@ bool MayBeVisible(const Gpu& gpu) {
   return false;
 }
 
-// Machine code runs on later GPUs of the same major version. PTX runs on any
-// later GPU, but only a driver as new as the toolkit can compile it.
+// Jetson and DRIVE boards.
+bool IsTegra(int architecture) {
+  const int tegras[] = {530, 620, 720, 870, 1010, 1100};
+  return std::count(std::begin(tegras), std::end(tegras), architecture) > 0;
+}
+
+// Machine code runs on later GPUs of the same major version, except to and from
+// a Tegra. PTX runs on any later GPU, but only a driver as new as the toolkit
+// can compile it.
 string WhyGpuCannotRun(const CudaBuild& build, int driver, const Gpu& gpu) {
   if (!gpu.architecture) return "";
   const int actual = *gpu.architecture;
   const std::vector<int>& built = build.architectures;
   const auto has_machine_code = [&](int architecture) {
+    if (IsTegra(architecture) || IsTegra(actual)) return architecture == actual;
     return architecture / 100 == actual / 100 && architecture <= actual;
   };
   if (std::any_of(built.begin(), built.end(), has_machine_code)) return "";

@@ -8,6 +8,7 @@
 #include "kernels/ops/kernel.h"
 #include "kernels/ops/key_types.h"
 #include "kernels/ops/shapes.h"
+#include "kernels/ops/xla_advice.h"
 #include "tensorflow/core/framework/kernel_def.pb.h"
 #include "tensorflow/core/framework/kernel_def_builder.h"
 #include "tensorflow/core/framework/op.h"
@@ -16,21 +17,6 @@ namespace tf_unique::ops {
 namespace {
 
 using tensorflow::KernelDefBuilder;
-
-// Stands in under XLA, whose own error would not say what to do.
-class XlaAdvice : public tensorflow::OpKernel {
- public:
-  using OpKernel::OpKernel;
-
-  void Compute(tensorflow::OpKernelContext* context) override {
-    context->SetStatus(absl::InvalidArgumentError(
-        "This tf_unique call was traced outside XLA, and XLA cannot compile "
-        "that trace. Call tf_unique.accelerate_xla() first, which covers all "
-        "but strings and ragged results. Or give jit_compile=True to the "
-        "tf.function that makes the call, or trace or export it inside `with "
-        "tf_unique.portable():`."));
-  }
-};
 
 void RegisterDefinition(const Op& op) {
   tensorflow::OpDefBuilder builder(op.name);

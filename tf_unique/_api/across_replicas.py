@@ -5,11 +5,12 @@ from __future__ import annotations
 import tensorflow as tf
 
 from tf_unique import _replicas
+from tf_unique._backends import choice
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.call import COUNT, on_axis
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import UniqueWithCounts
-from tf_unique._process.tracing import name_scope, refuse_in_xla, without_autograph
+from tf_unique._process.tracing import name_scope, without_autograph
 
 
 @without_autograph
@@ -35,7 +36,7 @@ def unique_across_replicas(
       The `y` and `count` of all replicas' keys, joined in replica order, and the
       `idx` of this replica's keys.
     """
-    refuse_in_xla("unique_across_replicas")
+    choice.require_uncompiled("unique_across_replicas")
     call = on_axis(x, axis, Options(out_idx, sorted, equal_nan), COUNT)
     with name_scope(name or "unique_across_replicas"):
         y, idx, count = _replicas.run(call)

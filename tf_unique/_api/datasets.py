@@ -7,10 +7,10 @@ from typing import Any
 
 import tensorflow as tf
 
+from tf_unique._backends.choice import require_kernels
 from tf_unique._calls.options import flag
 from tf_unique._process.tracing import without_autograph
 from tf_unique._streams import datasets
-from tf_unique._streams.table import require_kernels
 
 
 @without_autograph

@@ -6,12 +6,12 @@ from typing import Literal, get_args
 
 import tensorflow as tf
 
+from tf_unique._backends import choice
 from tf_unique._calls.arguments import Axis, TensorLike
-from tf_unique._calls.call import Wants, on_axis
+from tf_unique._calls.call import IDX, on_axis
 from tf_unique._calls.options import Options
+from tf_unique._compose import duplicated as repeats
 from tf_unique._process.tracing import name_scope, without_autograph
-from tf_unique._routes import choice
-from tf_unique._tensors import padding, placement
 
 Keep = Literal["first", "last", "none"]
 
@@ -40,18 +40,5 @@ def duplicated(
     if not isinstance(keep, str) or keep not in get_args(Keep):
         raise ValueError(f"keep must be 'first', 'last' or 'none', but is {keep!r}")
     with name_scope(name or "duplicated"):
-        wants = Wants(indices=keep == "first", count=keep != "first", y=False)
-        call = on_axis(x, axis, Options(equal_nan=equal_nan), wants)
-        _, idx, kept, count, _ = choice.run(call)
-        ids = padding.pad(idx)
-        if keep == "none":
-            repeats = tf.gather(placement.comparable(padding.pad(count)), ids) > 1
-        else:
-            # A position counts the true keys alone, as `indices` does.
-            positions = tf.range(tf.size(placement.movable(ids), tf.int64))
-            positions = padding.unflatten(positions, idx)
-            if keep == "last":
-                kept = choice.reduce(positions, "last", idx, count)
-            kept = tf.gather(placement.comparable(padding.pad(kept)), ids)
-            repeats = tf.not_equal(kept, padding.pad_like(positions, idx))
-        return call.in_form_of_x(padding.cut_like(repeats, idx))
+        call = on_axis(x, axis, Options(equal_nan=equal_nan), IDX)
+        return call.in_form_of_x(repeats.run(choice.backend(), call, keep))

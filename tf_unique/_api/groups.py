@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import tensorflow as tf
 
+from tf_unique._backends import choice
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.call import COUNT, on_axis
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import UniqueGroups
-from tf_unique._process.tracing import name_scope, refuse_in_xla, without_autograph
-from tf_unique._routes import choice
+from tf_unique._process.tracing import name_scope, without_autograph
 
 
 @without_autograph
@@ -31,8 +31,8 @@ def unique_groups(
       `y`, `idx` and `positions`, whose row g holds the positions of group g's keys
       in ascending order. With `axis=None` they count through the flattened `x`.
     """
-    refuse_in_xla("unique_groups, whose result is ragged")
     with name_scope(name or "unique_groups"):
         call = on_axis(x, axis, Options(out_idx, sorted, equal_nan), COUNT)
-        y, idx, _, count, _ = choice.run(call)
-        return UniqueGroups(y, call.in_form_of_x(idx), choice.positions(idx, count))
+        backend = choice.backend()
+        y, idx, _, count, _ = backend.run(call)
+        return UniqueGroups(y, call.in_form_of_x(idx), backend.positions(idx, count))

@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 
 import tensorflow as tf
 
+from tf_unique._backends import choice
 from tf_unique._calls import reductions
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.call import COUNT, on_axis
 from tf_unique._calls.options import Algorithm, Options
 from tf_unique._calls.results import UniqueReduce
 from tf_unique._process.tracing import name_scope, without_autograph
-from tf_unique._routes import choice
 
 _Sparse = TypeVar("_Sparse", tf.IndexedSlices, tf.SparseTensor)
 
@@ -55,7 +55,9 @@ def unique_reduce(
         call = on_axis(x, axis, options, COUNT)
         reduce_each = reductions.checked(data, reduction, call.ragged_x)
         y, idx, _, count, _ = choice.run(call)
-        reduced = reduce_each(functools.partial(choice.reduce, idx=idx, count=count))
+        reduced = reduce_each(
+            functools.partial(choice.backend().reduce, idx=idx, count=count)
+        )
         return UniqueReduce(y, call.in_form_of_x(idx), count, reduced)
 
 

@@ -8,13 +8,13 @@ import tensorflow as tf
 from keras.src.saving.keras_saveable import KerasSaveable
 
 from tf_unique._api.vocabulary import Vocabulary
+from tf_unique._backends.choice import require_kernels
 from tf_unique._calls import options
 from tf_unique._calls.arguments import TensorLike
 from tf_unique._calls.results import Added, MostCommon
 from tf_unique._process.tracing import without_autograph
 from tf_unique._streams import methods
 from tf_unique._streams.shards import Shards
-from tf_unique._streams.table import require_kernels
 
 
 class ShardedVocabulary(tf.Module, KerasSaveable):
@@ -85,7 +85,7 @@ class ShardedVocabulary(tf.Module, KerasSaveable):
         return methods.most_common(self._tables(), k, min_count)
 
     def _tables(self) -> Shards:
-        require_kernels("A ShardedVocabulary")
+        require_kernels("a ShardedVocabulary")
         return Shards([shard._table for shard in self._shards])
 
     def _obj_type(self) -> str:

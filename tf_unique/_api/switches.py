@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from tf_unique._build import op_library
 from tf_unique._process import switches
+from tf_unique._process import xla as xla_library
 from tf_unique._process.libraries import MAIN
 
 
@@ -64,20 +65,21 @@ def accelerate_builtins() -> None:
     or a loaded SavedModel, then speeds up and follows this library's equality rules.
 
     Call it first: an op that has already run keeps its kernel. It cannot be
-    undone, and a second call does nothing. XLA keeps its own kernels, unless
-    `accelerate_xla` is called too.
+    undone, and a second call does nothing. It also acts under XLA, once that
+    calls this library's kernels.
     """
-    switches.take_over_builtins()
+    MAIN.symbols.TfUniqueAccelerateBuiltins()
+    xla_library.serve_builtins()
 
 
 def accelerate_xla() -> None:
-    """Makes XLA call this library's kernels, in place of much slower stock ops.
+    """Makes XLA call this library's kernels on a GPU, in place of slower stock ops.
 
-    It covers new traces, functions that were first traced outside XLA, and loaded
-    SavedModels. What is traced from now on needs this library to run, unless it is
-    traced inside `portable()`. It acts for the whole process, and cannot be undone.
+    A process with only CPUs does so without this call. It covers new traces, functions
+    that were first traced outside XLA, and loaded SavedModels. It acts for the whole
+    process, and cannot be undone.
 
     Unless the wheel has it, the first call on a machine compiles a second library.
     If XLA cannot use the kernels here, the reason is logged, and calls stay right.
     """
-    switches.load_xla_kernels()
+    xla_library.serve_gpus()

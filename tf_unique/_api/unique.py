@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import tensorflow as tf
 
+from tf_unique._backends import choice
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.call import COUNT, IDX, Scope, Wants, on_axis, on_vector
 from tf_unique._calls.options import Algorithm, Options
 from tf_unique._calls.results import Unique, UniqueAll, UniqueWithCounts
 from tf_unique._process.tracing import without_autograph
-from tf_unique._routes import choice
 
 _EVERYTHING = Wants(indices=True, count=True)
 _VALUES = Wants(idx=False)

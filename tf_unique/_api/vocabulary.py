@@ -8,16 +8,17 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.python.saved_model import registration
 
+from tf_unique._backends import choice
 from tf_unique._calls import options
 from tf_unique._calls.arguments import TensorLike
 from tf_unique._calls.results import Added, MostCommon
 from tf_unique._process import switches
-from tf_unique._process.tracing import is_in_xla, without_autograph
+from tf_unique._process.tracing import without_autograph
 from tf_unique._replicas.merge import has_parameter_servers
 from tf_unique._streams import methods, replicas
 from tf_unique._streams.key_spec import KeySpec
 from tf_unique._streams.stored_table import StoredTable, is_portable_export
-from tf_unique._streams.table import Table, require_kernels
+from tf_unique._streams.table import Table
 
 
 class Vocabulary(StoredTable):
@@ -142,17 +143,19 @@ class Vocabulary(StoredTable):
         self._usable().replace(none, tf.zeros([0], tf.int64))
 
     def _usable(self) -> Table:
-        require_kernels("A Vocabulary")
+        choice.require_kernels("this method of a Vocabulary")
         return self._table
 
     def _readable(self) -> Any:
-        is_portable = switches.portable_scopes and not is_in_xla()
-        return self._frozen() if is_portable else self._usable()
+        choice.require_uncompiled("a Vocabulary")
+        return self._frozen() if switches.portable_scopes else self._table
 
 
 # So that a SavedModel gives a Vocabulary back. An earlier import may have done this.
 with contextlib.suppress(ValueError):
     registration.register_serializable(
         "tf_unique",
-        predicate=lambda each: isinstance(each, Vocabulary) and not is_portable_export(),
+        predicate=lambda each: (
+            isinstance(each, Vocabulary) and not is_portable_export()
+        ),
     )(Vocabulary)

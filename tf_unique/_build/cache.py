@@ -1,21 +1,24 @@
 """A folder of built libraries, which many processes and machines may share.
 
-Its files are sealed, so a damaged or half-written one is never used. A folder that
-the user names is trusted. A default one is private (private_folder.py).
+Its files are sealed, so a damaged or half-written one is never used. A folder that the
+user names is trusted. The default one must be one that no other user can write to.
 """
 
 from __future__ import annotations
 
 import contextlib
+import grp
 import hashlib
 import os
+import pwd
 import shutil
+import stat
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from tf_unique._build import private_folder, tools
+from tf_unique._build import tools
 from tf_unique._build.tools import BuildError
 
 _WORK_PREFIX = "building-"
@@ -23,69 +26,77 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _LONGEST_BUILD_SECONDS = 24 * 3600
 
 
-def fetch(name: str, build: Callable[[Path], None]) -> Path:
-    """Returns the cached file `name`. If there is none, `build(path)` writes it."""
+def find(name: str) -> Path | None:
+    with _folder() as folder:
+        return folder / name if _is_usable(folder / name) else None
+
+
+def add(name: str, build: Callable[[Path], None]) -> Path:
+    """Returns the file `name`, which `build(path)` writes unless another process has."""
+    # The lock only saves work. Without it each builds alone, and renames atomically.
+    with _folder() as folder, tools.lock_if_possible(folder) as is_locked:
+        target = folder / name
+        if _is_usable(target):
+            return target
+        prefix = f"{_WORK_PREFIX}{_boot_id()}-" if is_locked else _WORK_PREFIX
+        _remove_abandoned(folder, prefix if is_locked else None)
+        with tempfile.TemporaryDirectory(prefix=prefix, dir=folder) as work:
+            built = Path(work, name)
+            build(built)
+            data = built.read_bytes()
+            built.write_bytes(data + hashlib.sha256(data).digest())  # Loaders ignore it.
+            built.chmod(0o755)
+            # On NFS, replacing a file would break the machines that have loaded it.
+            if not _is_usable(target):
+                built.replace(target)
+        return target
+
+
+@contextlib.contextmanager
+def _folder() -> Iterator[Path]:
     chosen = os.environ.get("TF_UNIQUE_CACHE")
-    problems = []
-    for folder in [Path(chosen).absolute()] if chosen else _default_folders():
-        try:
-            if chosen:
-                folder.mkdir(parents=True, exist_ok=True)
-                return _fetch(folder / name, build, _is_sealed)
-            return _fetch(private_folder.enter(folder) / name, build, _is_own)
-        except OSError as error:
-            problems.append(f"{folder} ({error})")
-    raise BuildError(
-        f"tf_unique cannot keep its compiled ops in {' or '.join(problems)}. "
-        "Set TF_UNIQUE_CACHE to a folder that you trust and can write to."
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = Path(os.path.realpath(chosen or Path(home, "tf_unique")))
+    try:
+        for path in [*reversed(folder.parents), folder]:
+            if not path.exists():
+                path.mkdir(0o777 if chosen else 0o700, exist_ok=True)
+            if not chosen and not _is_private(path, may_be_sticky=path != folder):
+                raise PermissionError(f"another user can write to {path}")
+        yield folder
+    except OSError as error:
+        raise BuildError(
+            f"tf_unique cannot keep its compiled ops in {folder}: {error}. Set "
+            "TF_UNIQUE_CACHE to a folder that you trust and can write to."
+        ) from None
+
+
+def _is_private(path: Path, may_be_sticky: bool = False) -> bool:
+    """In a sticky folder such as /tmp, nobody can replace another's entry."""
+    status = path.lstat()
+    is_sticky = may_be_sticky and bool(status.st_mode & stat.S_ISVTX)
+    writers = stat.S_IWOTH | (0 if _is_own_group(status.st_gid) else stat.S_IWGRP)
+    return status.st_uid in (0, os.geteuid()) and (is_sticky or not status.st_mode & writers)
+
+
+def _is_own_group(group_id: int) -> bool:
+    """Many systems give each user a group, and let it write to new folders."""
+    try:
+        user, group = pwd.getpwuid(os.geteuid()), grp.getgrgid(group_id)
+    except KeyError:
+        return False
+    return group.gr_name == user.pw_name and not group.gr_mem and all(
+        other == user or other.pw_gid != group_id for other in pwd.getpwall()
     )
 
 
-def _default_folders() -> list[Path]:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-    temporary = Path(os.environ.get("TMPDIR") or "/tmp")
-    folders = [home / "tf_unique", temporary / f"tf_unique-{os.geteuid()}"]
-    return [folder for folder in folders if folder.is_absolute()]
-
-
-def _seal(file: Path) -> None:
-    """Appends a checksum, which loaders ignore."""
-    data = file.read_bytes()
-    file.write_bytes(data + hashlib.sha256(data).digest())
-
-
-def _is_sealed(file: Path) -> bool:
+def _is_usable(file: Path) -> bool:
     try:
-        data = file.read_bytes()
+        is_trusted = bool(os.environ.get("TF_UNIQUE_CACHE")) or _is_private(file)
+        data = file.read_bytes() if is_trusted else b""
     except OSError:
         return False
     return hashlib.sha256(data[:-_CHECKSUM_BYTES]).digest() == data[-_CHECKSUM_BYTES:]
-
-
-def _is_own(file: Path) -> bool:
-    return private_folder.is_private_file(file) and _is_sealed(file)
-
-
-def _fetch(
-    target: Path, build: Callable[[Path], None], is_usable: Callable[[Path], bool]
-) -> Path:
-    if is_usable(target):
-        return target
-    # The lock only saves work. Without it each builds alone, and renames atomically.
-    with tools.lock_if_possible(target.parent) as is_locked:
-        if is_usable(target):
-            return target
-        prefix = f"{_WORK_PREFIX}{_boot_id()}-" if is_locked else _WORK_PREFIX
-        _remove_abandoned(target.parent, prefix if is_locked else None)
-        with tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as work:
-            built = Path(work) / target.name
-            build(built)
-            built.chmod(0o755)
-            _seal(built)
-            # On NFS, replacing a file would break the machines that have loaded it.
-            if not is_usable(target):
-                built.replace(target)
-    return target
 
 
 def _boot_id() -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import platform
 import re
 import shutil
 import sys
@@ -16,6 +17,8 @@ from tf_unique._build.tools import BuildError
 RUNTIME = "libcudart_static.a"
 OLDEST_VERSION = (12, 4)
 WAY_OUT = "To build without CUDA, set TF_UNIQUE_CUDA=0."
+# These ARM boards run only their own machine code, which no other GPU runs.
+_TEGRAS = {53, 62, 72, 87, 101, 110}
 
 
 def is_wanted() -> bool:
@@ -53,7 +56,9 @@ def architectures(nvcc: str) -> list[int]:
         return sorted(set(map(int, re.findall(r"\d+", chosen))))
     known = set(map(int, re.findall(r"sm_(\d+)", _ask(nvcc, "--list-gpu-code"))))
     # Machine code also runs on later GPUs of the same major version.
-    return sorted({min(a for a in known if a // 10 == b // 10) for b in known})
+    cards = known - _TEGRAS
+    oldest = {min(a for a in cards if a // 10 == b // 10) for b in cards}
+    return sorted(oldest | (known & _TEGRAS if platform.machine() == "aarch64" else set()))
 
 
 def architecture_flags(nvcc: str) -> list[str]:

@@ -31,6 +31,7 @@ FLAGS = (
     *("-std=c++17", "-O1", "-DNDEBUG", "-w", "-pipe"),
     *("-fPIC", "-shared", "-fvisibility=hidden", "-Wl,--exclude-libs,ALL"),
 )
+_LOAD = "import sys, tensorflow as tf; tf.load_op_library(sys.argv[1])"
 
 
 class Library(NamedTuple):
@@ -52,16 +53,19 @@ XLA = Library(
 )
 
 
-def find_or_build(library: Library = OPS) -> Path:
-    """Returns the file, and first compiles it if the cache lacks it."""
+def find(library: Library) -> Path | None:
+    """Returns the file if it needs no compiling."""
     check_version(tf.__version__)
-    from_bazel = _PACKAGE / f"{library.name}.so"
-    for ready_made in (from_bazel, _IN_WHEEL / ready_made_name(library)):
+    for ready_made in (_PACKAGE / f"{library.name}.so", _IN_WHEEL / ready_made_name(library)):
         if ready_made.exists():
             return ready_made
     if not (_ROOT / core.SOURCE_LISTS).exists():
-        raise BuildError(f"This package has no {from_bazel.name}, and no source for it.")
-    return cache.fetch(library_name(library), functools.partial(_build, library))
+        raise BuildError(f"This package has no {library.name}.so, and no source for it.")
+    return cache.find(library_name(library))
+
+
+def find_or_build(library: Library = OPS) -> Path:
+    return find(library) or cache.add(library_name(library), functools.partial(_build, library))
 
 
 def check_version(version: str) -> None:
@@ -143,3 +147,5 @@ def _build(library: Library, target: Path) -> None:
             f"{error}\ntf_unique could not compile {library.description} for TensorFlow "
             f"{tf.__version__}. It needs g++ with C++17; CXX names another compiler."
         ) from None
+    if library is XLA:  # Each import loads it, so it must not be able to end one.
+        tools.run([sys.executable, "-c", _LOAD, target], work)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import enum
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from tf_unique._calls import arguments, conversion
 from tf_unique._calls.options import Options
+from tf_unique._calls.results import Outputs
 
 
 class Scope(enum.IntEnum):
@@ -56,6 +59,9 @@ class Call(NamedTuple):
         return idx if self.ragged_x is None else self.ragged_x.with_flat_values(idx)
 
 
+Run = Callable[[Call], Outputs]
+
+
 def on_vector(x: Any, options: Options, wants: Wants, name: str | None) -> Call:
     """Checks a call on the elements of a vector, or on records."""
     if (columns := conversion.columns_of(x)) is not None:
@@ -80,3 +86,23 @@ def on_axis(
     layout = Layout.ELEMENTS if axis is None else Layout.SLICES
     options, axis = options.checked(x), arguments.axis(axis)
     return Call(scope, layout, x, options, wants, name, axis, None, ragged_x)
+
+
+def axis_of_rows(axis: Any, x: tf.Tensor | tf.RaggedTensor) -> int | None:
+    """Checks the axis of `unique_per_row`, on which the form of the results depends."""
+    if axis is None:
+        return None
+    value = arguments.axis(axis)
+    value = value if isinstance(value, int) else tf.get_static_value(value)
+    if value is None:
+        raise TypeError(f"axis must be a constant for unique_per_row, but is {axis!r}")
+    rank = x.shape.rank
+    if np.size(value) == 1 and np.ndim(value) <= 1:
+        known = int(np.sum(value))
+        known += rank if known < 0 and rank is not None else 0
+        if known >= 1 and (rank is None or known < rank):
+            return known
+    raise arguments.shape_error(
+        f"axis must be one axis of x after the first, but is {value} for x of rank "
+        f"{'unknown' if rank is None else rank}"
+    )

@@ -100,7 +100,10 @@ def _fit(objects: Any, dtype: tf.DType) -> Any:
     if any(isinstance(v, (str, bytes)) != (dtype == tf.string) for v in values):
         raise TypeError
     if dtype == tf.string:  # `Lookup.get_vocabulary` escapes what is not UTF-8.
-        texts = [v.encode(errors="surrogateescape") if isinstance(v, str) else v for v in values]
+        texts = [
+            v.encode(errors="surrogateescape") if isinstance(v, str) else v
+            for v in values
+        ]
         return np.array(texts, object).reshape(objects.shape)
     if dtype.is_floating or dtype.is_complex:
         numbers = np.array([*map(complex if dtype.is_complex else float, values)])

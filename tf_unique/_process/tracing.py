@@ -20,20 +20,3 @@ def without_autograph(function: _Function) -> _Function:
 def name_scope(name: str) -> contextlib.AbstractContextManager[Any]:
     """An eager op has no name, and the scope would slow a small call."""
     return contextlib.nullcontext() if tf.executing_eagerly() else tf.name_scope(name)
-
-
-def is_in_xla() -> bool:
-    """Returns whether a function is being traced for XLA."""
-    return (
-        not tf.executing_eagerly()
-        and tf.__internal__.get_enclosing_xla_context() is not None
-    )
-
-
-def refuse_in_xla(what: str) -> None:
-    """Raises `ValueError` under XLA."""
-    if is_in_xla():
-        raise ValueError(
-            f"XLA cannot compile {what}. Make this call outside the function "
-            "with jit_compile=True, or set jit_compile=False."
-        )

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from tf_unique._backends import choice
 from tf_unique._calls.arguments import INEXACT_DTYPES
 from tf_unique._calls.call import Call
 from tf_unique._calls.results import Outputs, UniqueWithCounts
 from tf_unique._replicas import exchange
-from tf_unique._routes import choice
 from tf_unique._tensors import checks, derivatives, placement
 from tf_unique._tensors.axes import Slicing
 
@@ -76,7 +76,7 @@ def run(call: Call) -> UniqueWithCounts:
 
     joined = join(replicas, call)
     merged = choice.run(call._replace(x=joined.keys))
-    totals = choice.reduce(joined.counts, "sum", merged.idx, merged.count)
+    totals = choice.backend().reduce(joined.counts, "sum", merged.idx, merged.count)
     if call.options.out_idx == tf.int32:
         most = tf.reduce_max(totals)
         takes = "out_idx must be tf.int64, for a key occurs this often:"

@@ -16,9 +16,9 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.python.data.util import structure
 
+from tf_unique._backends.custom_ops.execution import Op
 from tf_unique._calls import arguments
 from tf_unique._process.tracing import without_autograph
-from tf_unique._routes.kernels.execution import Op
 
 _DROP_DUPLICATES = Op("DropDuplicatesDataset", "drop_duplicates_dataset")
 
@@ -77,7 +77,10 @@ def without_repeats(
         def with_keys(record: Any) -> Any:
             columns = tuple(_key_columns(record, key, batched))
             parts = filter(_is_composite, tf.nest.flatten(record))
-            return (record, tuple(map(_row_numbers, parts))) if gathers else record, columns
+            return (
+                record,
+                tuple(map(_row_numbers, parts)),
+            ) if gathers else record, columns
 
         source = tf.data.Dataset.zip((dataset,)).map(with_keys)
         records, keys = source.element_spec
@@ -128,7 +131,10 @@ def _key_columns(
     if not columns:
         raise ValueError(f"key must give a key for each record, but gives {record!r}")
     for column in columns:
-        if not isinstance(column, (tf.Tensor, tf.RaggedTensor)) or column.shape.rank is None:
+        if (
+            not isinstance(column, (tf.Tensor, tf.RaggedTensor))
+            or column.shape.rank is None
+        ):
             raise ValueError(
                 f"A key must be a dense or ragged tensor of known rank, but is {column}. "
                 "Pass a key function that gives such tensors."

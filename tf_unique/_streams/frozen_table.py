@@ -28,7 +28,9 @@ class FrozenTable:
     def is_current(self, table: Table) -> bool:
         with tf.init_scope():
             (keys,), _ = table.read()
-            return keys.shape == self.keys.shape and bool(tf.reduce_all(keys == self.keys))
+            return keys.shape == self.keys.shape and bool(
+                tf.reduce_all(keys == self.keys)
+            )
 
     def index_of(self, columns: list[tf.Tensor]) -> tf.Tensor:
         return self.ids.lookup(_widened(columns[0]))

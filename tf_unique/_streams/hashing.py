@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import tensorflow as tf
 
-from tf_unique._routes.lowering import codes
+from tf_unique._backends.stock_ops import codes
 
 
 def buckets_of(columns: list[tf.Tensor], count: int) -> tf.Tensor:

@@ -7,10 +7,10 @@ from typing import Any
 
 import tensorflow as tf
 
+from tf_unique._backends import choice
 from tf_unique._calls.call import Wants, on_axis
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import Added, Outputs
-from tf_unique._routes import choice
 from tf_unique._streams import hashing
 from tf_unique._streams.table import Ranking, Table
 
@@ -34,7 +34,9 @@ class Shards:
         ids, is_new = self._on_shards(add_to, self._shards_of(keys), [totals, *keys])
         positions = tf.boolean_mask(found.indices, is_new)[:, None]
         is_first = tf.scatter_nd(
-            positions, tf.ones_like(positions[:, 0], tf.bool), tf.shape(found.idx, tf.int64)
+            positions,
+            tf.ones_like(positions[:, 0], tf.bool),
+            tf.shape(found.idx, tf.int64),
         )
         results = (tf.gather(ids, found.idx), is_first)
         return Added(*(self._in_shape(result, shape, columns) for result in results))
@@ -130,7 +132,9 @@ def _checked_totals(counts: tf.Tensor, shape: tf.Tensor, found: Outputs) -> tf.T
     )
     with tf.control_dependencies([same_shape]):
         counts = tf.reshape(counts, [-1])
-    estimates = choice.reduce(tf.cast(counts, tf.float64), "sum", found.idx, found.count)
+    estimates = choice.backend().reduce(
+        tf.cast(counts, tf.float64), "sum", found.idx, found.count
+    )
     checks = [
         tf.debugging.assert_non_negative(counts, "counts must not be negative"),
         tf.debugging.assert_less(
@@ -138,4 +142,6 @@ def _checked_totals(counts: tf.Tensor, shape: tf.Tensor, found: Outputs) -> tf.T
         ),
     ]
     with tf.control_dependencies(checks):
-        return choice.reduce(tf.identity(counts), "sum", found.idx, found.count)
+        return choice.backend().reduce(
+            tf.identity(counts), "sum", found.idx, found.count
+        )

@@ -118,7 +118,9 @@ class StoredTable(tf.saved_model.experimental.TrackableResource, KerasSaveable):
             check = self._table.check_description(stored["key_spec"])
             columns = [stored[f"keys_{i}"] for i in range(count)]
             with tf.control_dependencies([check]):
-                return self._table.restore(columns, stored["counts"], stored["key_spec"])
+                return self._table.restore(
+                    columns, stored["counts"], stored["key_spec"]
+                )
 
     def _copy_trackable_to_cpu(self, object_map: dict[Any, Any]) -> None:
         """An asynchronous checkpoint writes this copy."""

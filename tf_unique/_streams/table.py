@@ -6,13 +6,11 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from tf_unique._backends import choice
+from tf_unique._backends.custom_ops.execution import Op
 from tf_unique._calls.call import Wants, on_axis
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import Added
-from tf_unique._process import switches
-from tf_unique._process.tracing import is_in_xla
-from tf_unique._routes import choice
-from tf_unique._routes.kernels.execution import Op
 from tf_unique._streams.key_spec import KeySpec
 from tf_unique._tensors import placement
 
@@ -27,16 +25,6 @@ _EXPORT = Op("VocabularyExport", "vocabulary_export")
 _IMPORT = Op("VocabularyImport", "vocabulary_import")
 _RESTORE = Op("VocabularyRestore", "vocabulary_restore")
 _RELEASE = Op("VocabularyRelease", "vocabulary_release")
-
-
-def require_kernels(what: str) -> None:
-    """Raises `ValueError` where only stock ops may run."""
-    if switches.portable_scopes or is_in_xla():
-        raise ValueError(
-            f"{what} cannot run {'under XLA' if is_in_xla() else 'inside portable()'}, "
-            "as no stock op does this. Call it outside. Inside portable(), only "
-            "index_of, keys_of and size of a Vocabulary work."
-        )
 
 
 class Ranking(NamedTuple):
@@ -75,7 +63,9 @@ class Table(NamedTuple):
 
     def keys_of(self, ids: tf.Tensor) -> list[tf.Tensor]:
         specs = self.spec.columns
-        columns: list[tf.Tensor] = _KEYS_OF(self.handle, ids, Tkeys=[spec.dtype for spec in specs])
+        columns: list[tf.Tensor] = _KEYS_OF(
+            self.handle, ids, Tkeys=[spec.dtype for spec in specs]
+        )
         if not tf.executing_eagerly():
             for column, spec in zip(columns, specs):
                 column.set_shape(ids.shape + spec.shape)
@@ -90,7 +80,7 @@ class Table(NamedTuple):
         columns, counts = self.read()
         options = Options(tf.int64, sorted=True)
         by_count = choice.run(on_axis(-counts, None, options, Wants(count=True)))
-        ids = choice.positions(by_count.idx, by_count.count).values
+        ids = choice.backend().positions(by_count.idx, by_count.count).values
         ids = ids[: tf.math.count_nonzero(counts >= min_count)][:k]
         keys = [placement.gather(column, ids) for column in columns]
         return Ranking(keys, ids, tf.gather(counts, ids))

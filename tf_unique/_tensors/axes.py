@@ -7,7 +7,6 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
-from tf_unique._process.tracing import is_in_xla
 from tf_unique._tensors import placement
 
 
@@ -16,8 +15,7 @@ def with_axis_first(
 ) -> tf.Tensor:
     """Applies `function`, which changes the first dimension, along `axis`.
 
-    Unlike `Slicing` it reshapes nothing, which XLA cannot always do to a tensor whose
-    length it learns at run time. An empty axis is 0.
+    An empty axis is 0.
     """
     rank = tf.rank(x)
     axis = tf.reduce_sum(tf.cast(axis, tf.int32)) % rank
@@ -31,8 +29,7 @@ def merge_dimensions(x: tf.Tensor, count: int | tf.Tensor) -> tf.Tensor:
     """Makes one dimension of the first `count`. Unlike -1, it suits an empty `x`."""
     if not tf.is_tensor(count) and count == 1:
         return x
-    # XLA takes only int32 for a length that it learns at run time.
-    shape = placement.shape_of(x, tf.int32 if is_in_xla() else tf.int64)
+    shape = placement.shape_of(x, tf.int64)
     merged = placement.reshape(
         x, tf.concat([[tf.reduce_prod(shape[:count])], shape[count:]], 0)
     )
@@ -46,8 +43,7 @@ class Slicing:
     """The shape of `x` around an axis, for tensors with any number of slices.
 
     The rank and the axis may be known only at run time. An empty axis is 0.
-    Dimensions are counted in `dtype`, and XLA takes only int32 for those that it
-    learns at run time.
+    Dimensions are counted in `dtype`.
     """
 
     def __init__(

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import functools
-import math
 import re
 from typing import Any
 
 import tensorflow as tf
 
-from tf_unique._tensors import bits, padding, placement
+from tf_unique._tensors import placement
 
 
 def check(condition: tf.Tensor, *message: Any) -> tf.Tensor:
@@ -33,31 +32,6 @@ def after(checks: list[tf.Tensor], x: tf.Tensor) -> tf.Tensor:
     # No converter can tell that this is x, and so drop the checks.
     stacked = placement.restored(tf.expand_dims(placement.movable(x), 0), x.dtype)
     return placement.gather(stacked, functools.reduce(tf.add, checks))
-
-
-def may_agree(a: tf.Tensor, b: tf.Tensor, axis: int) -> tf.Tensor:
-    """Returns whether XLA may take two tensors to have one length on an axis.
-
-    Its stock ops cannot fail at run time, so this is a constant. Two lengths that it
-    learns only then pass. One of those beside one that it knows does not.
-    """
-    least_a, most_a = padding.limits_of(a, axis)
-    least_b, most_b = padding.limits_of(b, axis)
-    a_varies, b_varies = least_a < most_a, least_b < most_b
-    return tf.equal(a_varies, b_varies) & (a_varies | tf.equal(most_a, most_b))
-
-
-def spoiled_unless(conditions: tf.Tensor, result: tf.Tensor) -> tf.Tensor:
-    """Where XLA cannot fail, this gives NaNs, or else the least value of the dtype."""
-    dtype = result.dtype
-    mark = False if dtype == tf.bool else dtype.min if dtype.is_integer else math.nan
-    is_valid = tf.reduce_all(conditions)
-    return bits.copy_exactly(
-        lambda result, mark: tf.where(is_valid, result, mark),
-        result,
-        tf.constant(mark, dtype),
-        tf.cast(is_valid, tf.int32),
-    )
 
 
 def checked_same(

@@ -10,7 +10,6 @@ from __future__ import annotations
 import tensorflow as tf
 
 from tf_unique._process import switches
-from tf_unique._process.tracing import is_in_xla
 
 _GATHERED_AS = {
     **dict.fromkeys([tf.int8, tf.uint8, tf.int16, tf.uint16, tf.uint32], tf.int32),
@@ -19,8 +18,8 @@ _GATHERED_AS = {
 
 
 def _matters() -> bool:
-    """XLA places its own ops, and a portable model should hold the plainest ones."""
-    return not switches.portable_scopes and not is_in_xla()
+    """A portable model should hold the plainest ops."""
+    return not switches.portable_scopes
 
 
 def movable(x: tf.Tensor) -> tf.Tensor:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tensorflow as tf
 
-from tf_unique._process.tracing import is_in_xla
+from tf_unique._process.xla import is_in_xla
 from tf_unique._tensors import bits, derivatives, placement
 from tf_unique._tensors.derivatives import with_dense_gradient
 

@@ -27,12 +27,18 @@ class IdLayout(NamedTuple):
         """Takes each key's place in the vocabulary, or -1."""
         ids = idx + _int64(self.first_known - self.has_mask)
         if self.has_mask:
-            ids = tf.where(tf.equal(idx, 0), _int64(tf.int64.max * self.is_encoded), ids)
+            ids = tf.where(
+                tf.equal(idx, 0), _int64(tf.int64.max * self.is_encoded), ids
+            )
         if self.num_oov_indices == 0:
             is_known = idx >= 0
-            message = "With num_oov_indices=0 all keys must be known, but these are not:"
+            message = (
+                "With num_oov_indices=0 all keys must be known, but these are not:"
+            )
             unknown = tf.gather_nd(keys[None], tf.where(~is_known[None]))
-            check = tf.raw_ops.Assert(condition=tf.reduce_all(is_known), data=[message, unknown])
+            check = tf.raw_ops.Assert(
+                condition=tf.reduce_all(is_known), data=[message, unknown]
+            )
             with tf.control_dependencies([check]):
                 return tf.identity(ids)
         if self.num_oov_indices == 1 and not self.has_mask:
@@ -48,7 +54,9 @@ class IdLayout(NamedTuple):
         is_held = is_mask | ((flat >= self.first_known) & (idx < vocabulary.size()))
         held = vocabulary.keys_of(tf.where(is_mask, flat, idx)[is_held])
         steps = tf.cast(is_held, tf.int64)
-        keys = tf.gather(tf.concat([oov_token[None], held], 0), tf.cumsum(steps) * steps)
+        keys = tf.gather(
+            tf.concat([oov_token[None], held], 0), tf.cumsum(steps) * steps
+        )
         return tf.ensure_shape(tf.reshape(keys, tf.shape(ids)), ids.shape)
 
     def _unknown_ids(self, keys: tf.Tensor) -> tf.Tensor:

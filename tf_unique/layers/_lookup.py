@@ -87,9 +87,13 @@ class Lookup(keras.layers.Layer):
         self._width = self.max_tokens if pad_to_max_tokens else None
         self._may_have_been_cast = False
 
-        room = None if self.max_tokens is None else self.max_tokens - self._ids.first_known
+        room = (
+            None if self.max_tokens is None else self.max_tokens - self._ids.first_known
+        )
         with keras.name_scope(self.name, caller=self):
-            keys = Keys(self, self.mask_token, options.flag("equal_nan", equal_nan), room)
+            keys = Keys(
+                self, self.mask_token, options.flag("equal_nan", equal_nan), room
+            )
         self._track_variable(keys)
         if key_dtype is not None:
             keys.vocabulary_of(tf.as_dtype(key_dtype))
@@ -131,7 +135,9 @@ class Lookup(keras.layers.Layer):
     def call(self, x: TensorLike, training: bool = False) -> Any:
         if in_symbolic_scope():  # Keras only wants shapes, and may make up the dtype.
             dtype = self._output_dtype()
-            return self._encoded(_map_values(lambda keys: tf.zeros_like(keys, dtype), x))
+            return self._encoded(
+                _map_values(lambda keys: tf.zeros_like(keys, dtype), x)
+            )
         with tf.device("CPU:0"):
             if self.invert:
                 return _map_values(self._keys_of, _as_tensor(x, tf.int64))
@@ -224,7 +230,11 @@ class Lookup(keras.layers.Layer):
     def _dtype_for(self, given: tf.DType) -> tf.DType:
         """Returns the dtype in which keys of the `given` one are looked up."""
         fits_int64 = given.is_integer and given != tf.uint64
-        return tf.int64 if fits_int64 and self._keys.key_dtype in (None, tf.int64) else given
+        return (
+            tf.int64
+            if fits_int64 and self._keys.key_dtype in (None, tf.int64)
+            else given
+        )
 
     def _as_keys(self, x: TensorLike) -> Any:
         x = _as_tensor(x, self._keys.key_dtype)
@@ -250,9 +260,13 @@ class Lookup(keras.layers.Layer):
 
     def _keys_of(self, ids: tf.Tensor) -> tf.Tensor:
         if not ids.dtype.is_integer:
-            raise TypeError(f"With invert=True, x must hold ids, but is {ids.dtype.name}")
+            raise TypeError(
+                f"With invert=True, x must hold ids, but is {ids.dtype.name}"
+            )
         dtype = self._output_dtype()
-        token = constants.literal(self._oov_token(dtype), dtype, "oov_token", "the keys")
+        token = constants.literal(
+            self._oov_token(dtype), dtype, "oov_token", "the keys"
+        )
         vocabulary = self._keys.vocabulary_of(dtype)
         with self._after_checks(ids, needs_keys=True):
             return self._ids.keys_of(ids, vocabulary, token)
@@ -269,7 +283,10 @@ class Lookup(keras.layers.Layer):
             size = self._keys.vocabulary.size()
             checks.append((size > self._keys.masks, _HAS_NO_KEYS))
         return tf.control_dependencies(
-            [tf.raw_ops.Assert(condition=ok, data=[self.name, why]) for ok, why in checks]
+            [
+                tf.raw_ops.Assert(condition=ok, data=[self.name, why])
+                for ok, why in checks
+            ]
         )
 
     def _encoded(self, ids: Any) -> Any:
@@ -289,7 +306,9 @@ class Lookup(keras.layers.Layer):
 
     def _output_dtype(self) -> tf.DType:
         if self.invert and self._keys.key_dtype is None:
-            raise ValueError(f"With invert=True, {self.name} needs a vocabulary or key_dtype")
+            raise ValueError(
+                f"With invert=True, {self.name} needs a vocabulary or key_dtype"
+            )
         return self._keys.key_dtype if self.invert else tf.int64
 
     # Keras calls the rest.
@@ -345,7 +364,9 @@ class Lookup(keras.layers.Layer):
         for name in {"mask_token", "oov_token"} & {*config}:
             config[name] = _config.from_json(config[name])
         if not isinstance(values, (list, type(None))):
-            raise ValueError(f"A config must hold keys, never a path, but has {values!r}")
+            raise ValueError(
+                f"A config must hold keys, never a path, but has {values!r}"
+            )
         layer = cls(**config, vocabulary=values and [*map(_config.from_json, values)])
         layer._width = width
         return layer

@@ -41,7 +41,9 @@ def _parse(line: bytes, dtype: tf.DType) -> Any:
     if dtype == tf.string:
         return text
     try:
-        number = (float if dtype.is_floating else complex if dtype.is_complex else int)(text)
+        number = (float if dtype.is_floating else complex if dtype.is_complex else int)(
+            text
+        )
         if dtype.is_integer and not dtype.min <= number <= dtype.max:
             raise ValueError
     except ValueError:

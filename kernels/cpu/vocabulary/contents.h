@@ -20,7 +20,8 @@ namespace tf_unique::cpu {
 // The methods are those of vocabulary.h.
 class Contents {
  public:
-  Contents(const Context& persistent_context, const Records& layout, int64_t max_size);
+  Contents(const Context& persistent_context, const Records& layout,
+           int64_t max_size);
 
   int64_t size() const { return table_.size(); }
   const int64_t* counts() const { return counts_.data(); }
@@ -28,7 +29,7 @@ class Contents {
 
   void CopyColumn(const Context& context, int column, void* to) const;
   void GatherColumn(const Context& context, int column, const int64_t* ids,
- int64_t count, void* to) const;
+                    int64_t count, void* to) const;
   void Reserve(int64_t size);
   void IndexOf(const Context& context, const Records& batch,
                int64_t* idx) const;

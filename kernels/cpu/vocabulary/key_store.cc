@@ -130,8 +130,9 @@ void KeyStore::GatherColumn(const Context& context, int c, const int64_t* ids,
     for (int64_t start = begin; start < end; start += kBlockKeys) {
       const int64_t length = std::min<int64_t>(kBlockKeys, end - start);
       // The strings lie anywhere, and their cache misses should overlap.
-      ForEachString(column, ids + start, length,
-                    [](std::string_view text) { __builtin_prefetch(text.data()); });
+      ForEachString(column, ids + start, length, [](std::string_view text) {
+        __builtin_prefetch(text.data());
+      });
       ForEachString(column, ids + start, length, [&](std::string_view text) {
         theirs.strings.assign(next, text);
         next += theirs.part_bytes;

@@ -25,7 +25,8 @@ Vocabulary::Vocabulary(Memory& memory, const Tuning& tuning, Records layout,
     : persistent_context_{memory, tuning},
       layout_(std::move(layout)),
       max_size_(max_size),
-      contents_(std::make_unique<Contents>(persistent_context_, layout_, max_size)) {}
+      contents_(
+          std::make_unique<Contents>(persistent_context_, layout_, max_size)) {}
 
 Vocabulary::~Vocabulary() = default;
 
@@ -66,9 +67,9 @@ void Vocabulary::Gather(const Context& context, const int64_t* ids,
   const int64_t size = contents_->size();
   for (int64_t i = 0; i < count; ++i) {
     if (ids[i] < 0 || ids[i] >= size) {
-      throw std::invalid_argument(
-          "ids must be in [0, " + std::to_string(size) +
-          "), the ids in the vocabulary, but holds " + std::to_string(ids[i]));
+      throw std::invalid_argument("ids must be in [0, " + std::to_string(size) +
+                                  "), the ids in the vocabulary, but holds " +
+                                  std::to_string(ids[i]));
     }
     if (to.counts != nullptr) to.counts[i] = contents_->counts()[ids[i]];
   }
@@ -95,7 +96,8 @@ void Vocabulary::Import(const Context& context, const Records& keys,
                                 std::to_string(max_size_) + ", but there are " +
                                 std::to_string(size));
   }
-  auto contents = std::make_unique<Contents>(persistent_context_, WithEqualNan(layout_, keys[0].equal_nan), max_size_);
+  auto contents = std::make_unique<Contents>(
+      persistent_context_, WithEqualNan(layout_, keys[0].equal_nan), max_size_);
   contents->Reserve(size);
   const int64_t batch = std::min(size, context.tuning.import_batch_keys);
   const auto idx = context.Allocate<int64_t>(batch);

@@ -52,8 +52,7 @@ class Vocabulary {
            int64_t* idx, bool* is_first);
 
   // Writes each key's id, or -1.
-  void IndexOf(const Context& context, Records batch,
-               int64_t* idx) const;
+  void IndexOf(const Context& context, Records batch, int64_t* idx) const;
 
   // Copies the keys and counts of `ids` to those arrays that `to` has. Throws
   // std::invalid_argument for an id that it does not hold.

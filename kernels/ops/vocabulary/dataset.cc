@@ -112,8 +112,7 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
     auto* cancellation = context->cancellation_manager();
     for (bool has_new = false; !has_new;) {
       element->clear();
-      if (cancellation != nullptr &&
-          cancellation->IsCancelled()) {
+      if (cancellation != nullptr && cancellation->IsCancelled()) {
         return absl::CancelledError("The iterator was cancelled");
       }
       TF_RETURN_IF_ERROR(input_->GetNext(context, element, has_ended));
@@ -138,7 +137,8 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
       const State state = seen_->Export(cpu);
       ThrowIfError(writer->WriteTensor(prefix(), "counts", state.counts));
       for (size_t c = 0; c < state.keys.size(); ++c) {
-        ThrowIfError(writer->WriteTensor(prefix(), ColumnName(c), state.keys[c]));
+        ThrowIfError(
+            writer->WriteTensor(prefix(), ColumnName(c), state.keys[c]));
       }
     });
   }
@@ -152,7 +152,8 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
       ThrowIfError(reader->ReadTensor(prefix(), "counts", &state.counts));
       Columns keys;
       for (Tensor& column : state.keys) {
-        ThrowIfError(reader->ReadTensor(prefix(), ColumnName(keys.size()), &column));
+        ThrowIfError(
+            reader->ReadTensor(prefix(), ColumnName(keys.size()), &column));
         keys.push_back(&column);
       }
       seen_->Import(cpu, keys, state.counts, dataset()->spec.equal_nan);

@@ -122,7 +122,9 @@ REGISTER_OP("TfUnique>DropDuplicatesDataset")
        {"TfUnique>VocabularyIndexOf", "TfUnique>VocabularyKeysOf",
         "TfUnique>VocabularyCountsOf", "TfUnique>VocabularySize",
         "TfUnique>VocabularyExport"}) {
-    tensorflow::data::AllowlistedStatefulOpRegistry::Global()->Add(op).IgnoreError();
+    tensorflow::data::AllowlistedStatefulOpRegistry::Global()
+        ->Add(op)
+        .IgnoreError();
   }
   return true;
 }();

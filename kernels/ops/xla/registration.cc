@@ -3,6 +3,7 @@
 
 #include "kernels/ops/registration.h"
 
+#include <atomic>
 #include <mutex>
 #include <string>
 
@@ -10,6 +11,7 @@
 #include "kernels/ops/key_types.h"
 #include "kernels/ops/xla/compiler_kernel.h"
 #include "kernels/ops/xla/custom_call.h"
+#include "kernels/ops/xla_advice.h"
 #include "tensorflow/compiler/tf2xla/xla_op_registry.h"
 #include "tensorflow/core/framework/kernel_def_builder.h"
 
@@ -23,22 +25,30 @@ const std::string& WhyNoGpuInXla() {
   return *reason;
 }
 
+// A host that loads this library wants it on every device. The Python package
+// loads it unasked, and turns this off until accelerate_xla().
+std::atomic<bool> serves_gpus{true};
+
+tensorflow::OpKernel* NewCompiler(const Op& op,
+                                  tensorflow::OpKernelConstruction* context) {
+  if (op.work == Work::kReduce) return new ReduceCompiler(context);
+  if (op.work == Work::kIndexOf) return new IndexOfCompiler(context);
+  return new UniqueCompiler(context);
+}
+
 // XLA's registry turns its entries into kernels only once, when the first op
 // runs. So the kernels are registered directly, above any that it made.
-void RegisterWithXla(const Op& op) {
-  std::vector<const char*> compilers = {"XLA_CPU_JIT"};
-  if (WhyNoGpuInXla().empty()) compilers.push_back("XLA_GPU_JIT");
-  const auto register_kernel =
-      op.work == Work::kReduce    ? RegisterKernel<ReduceCompiler>
-      : op.work == Work::kIndexOf ? RegisterKernel<IndexOfCompiler>
-                                  : RegisterKernel<UniqueCompiler>;
-  for (const char* compiler : compilers) {
-    register_kernel(tensorflow::KernelDefBuilder(op.name)
-                        .Device(compiler)
-                        .TypeConstraint("T", NumericKeyDtypes())
-                        .Priority(1)
-                        .Build());
-  }
+void RegisterWithXla(const Op& op, bool on_gpu) {
+  if (on_gpu && !WhyNoGpuInXla().empty()) return;
+  RegisterKernel(tensorflow::KernelDefBuilder(op.name)
+                     .Device(on_gpu ? "XLA_GPU_JIT" : "XLA_CPU_JIT")
+                     .TypeConstraint("T", NumericKeyDtypes())
+                     .Priority(1)
+                     .Build(),
+                 [&op, on_gpu](auto* context) {
+                   return on_gpu && !serves_gpus ? new XlaAdvice(context)
+                                                 : NewCompiler(op, context);
+                 });
 }
 
 // An entry for no device, which tells XLA that the axis is a constant.
@@ -58,7 +68,7 @@ void DeclareConstantAxis(const Op& op) {
   RegisterHandlers();
   for (const Op& op : OurOps()) {
     if (op.work == Work::kPositions) continue;  // Its result is ragged.
-    RegisterWithXla(op);
+    for (const bool on_gpu : {false, true}) RegisterWithXla(op, on_gpu);
     DeclareConstantAxis(op);
   }
   return true;
@@ -72,12 +82,20 @@ extern "C" {
 
 __attribute__((visibility("default"))) void TfUniqueAccelerateBuiltinsInXla() {
   using namespace tf_unique::ops;
-  static std::once_flag once;
-  std::call_once(once, [] {
-    for (const Op& op : StockOps()) RegisterWithXla(op);
-    DeclareConstantAxis(
-        OpNamed("UniqueWithCountsV2"));  // XLA knows UniqueV2's.
+  static std::once_flag on_cpu, on_gpu;
+  std::call_once(on_cpu, [] {
+    for (const Op& op : StockOps()) RegisterWithXla(op, /*on_gpu=*/false);
+    // XLA knows that of UniqueV2.
+    DeclareConstantAxis(OpNamed("UniqueWithCountsV2"));
   });
+  if (!serves_gpus) return;
+  std::call_once(on_gpu, [] {
+    for (const Op& op : StockOps()) RegisterWithXla(op, /*on_gpu=*/true);
+  });
+}
+
+__attribute__((visibility("default"))) void TfUniqueServeGpusInXla(int is_on) {
+  tf_unique::ops::serves_gpus = is_on;
 }
 
 __attribute__((visibility("default"))) const char* TfUniqueWhyNoGpuInXla() {

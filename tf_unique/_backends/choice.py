@@ -1,0 +1,68 @@
+"""Chooses the backend: this library's ops or stock ones, under XLA or outside it."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+import tensorflow as tf
+
+from tf_unique._backends.custom_ops import gradients
+from tf_unique._backends.custom_ops.ops import CustomOps, EagerOps
+from tf_unique._backends.portable import StockOps
+from tf_unique._backends.xla import gradients as padded_gradients
+from tf_unique._backends.xla.backends import XlaCustomOps, XlaStockOps, refusal
+from tf_unique._calls.arguments import INEXACT_DTYPES
+from tf_unique._calls.call import Call
+from tf_unique._calls.results import Outputs
+from tf_unique._compose.backend import Backend
+from tf_unique._process import xla
+from tf_unique._process.switches import portable_scopes
+
+_EAGER_OPS = EagerOps()
+
+
+def backend() -> Backend:
+    if not portable_scopes and tf.executing_eagerly():
+        return _EAGER_OPS
+    if not xla.is_in_xla():
+        return StockOps() if portable_scopes else CustomOps()
+    return (
+        XlaCustomOps() if not portable_scopes and xla.has_kernels() else XlaStockOps()
+    )
+
+
+def run(call: Call) -> Outputs:
+    return backend().run(call)
+
+
+def require_uncompiled(what: str) -> None:
+    if xla.is_in_xla():
+        raise refusal(what)
+
+
+def require_kernels(what: str) -> None:
+    """For what neither XLA nor a stock op can do."""
+    require_uncompiled(what)
+    if portable_scopes:
+        raise ValueError(
+            f"portable() has no stock op for {what}. Make this call outside it. Inside, "
+            "a Vocabulary has index_of, keys_of and size."
+        )
+
+
+def register_gradients() -> None:
+    """Does nothing if an earlier import has registered them."""
+
+    def of_x(op: tf.Operation, y_gradient: Any, *_: Any) -> list[Any]:
+        gradient = None
+        if y_gradient is not None and op.inputs[0].dtype in INEXACT_DTYPES:
+            module = padded_gradients if xla.is_in_xla() else gradients
+            find = module.of_data if op.type == "TfUnique>Reduce" else module.of_keys
+            gradient = find(op, tf.convert_to_tensor(y_gradient))
+        return [gradient] + [None] * (len(op.inputs) - 1)
+
+    for name in gradients.WITH_GRADIENT + gradients.WITHOUT_GRADIENT:
+        with contextlib.suppress(KeyError):
+            function = of_x if name in gradients.WITH_GRADIENT else None
+            tf.RegisterGradient(f"TfUnique>{name}")(function)

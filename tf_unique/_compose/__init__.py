@@ -1,0 +1,1 @@
+"""What is built from other calls, on any backend."""

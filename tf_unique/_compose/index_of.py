@@ -1,0 +1,76 @@
+"""Finds keys among other keys, by one unique over both."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_unique._calls.arguments import Columns
+from tf_unique._calls.call import Call, Layout, Run, Scope, Wants
+from tf_unique._calls.options import Options
+from tf_unique._tensors import placement
+
+if TYPE_CHECKING:
+    from tf_unique._compose.backend import Backend
+
+
+def by_unique(
+    run: Run, x: tf.Tensor, keys: tf.Tensor, axis: Any, options: Options
+) -> tf.Tensor:
+    """A key is known if its group's first occurrence is among `keys`."""
+    sides = [tf.stop_gradient(placement.movable(side)) for side in (keys, x)]
+    if axis is None:
+        sides = [s if s.shape.rank == 1 else tf.reshape(s, [-1]) for s in sides]
+    along = along_of(axis)
+    known, asked = (tf.shape(side)[along] for side in sides)
+    layout = Layout.VECTOR if axis is None else Layout.SLICES
+    both = tf.concat(sides, along)
+    call = Call(Scope.ALL, layout, both, options, Wants(indices=True), axis=axis)
+    _, idx, first, _, _ = run(call)
+    first = placement.comparable(first)
+    places = tf.where(first < tf.cast(known, tf.int64), first, np.int64(-1))
+    ids_of_x = tf.slice(placement.comparable(idx), known[None], asked[None])
+    if axis is None and x.shape.rank != 1:
+        ids_of_x = tf.reshape(ids_of_x, placement.shape_of(x))
+    found = tf.gather(tf.cast(places, options.out_idx), ids_of_x)
+    found.set_shape(shape_of_result(x, axis))
+    return found
+
+
+def of_records(
+    backend: Backend, x: Columns, keys: Columns, options: Options
+) -> tf.Tensor:
+    """Finds each column alone, and then the places that make up each record."""
+    wide = options._replace(out_idx=tf.int64)
+
+    def places(columns: Columns, name: str) -> tf.Tensor:
+        found = []
+        for at, column in columns.items():
+            are_vectors = x[at].shape.rank == keys[at].shape.rank == 1
+            found.append(
+                backend.index_of(column, keys[at], None if are_vectors else 0, wide)
+            )
+        return backend.stack(
+            found, f"The columns of {name} must share their first dimension"
+        )
+
+    asked, known = places(x, "x"), places(keys, "keys")
+    # A NaN among the keys is absent from them, but must not match what else is.
+    return backend.index_of(asked, known + tf.minimum(known, np.int64(0)), 1, options)
+
+
+def along_of(axis: Any) -> int | tf.Tensor:
+    """Returns the axis as a scalar, and as a Python int if tracing knows it."""
+    known = 0 if axis is None else tf.get_static_value(axis)
+    return (
+        tf.reduce_sum(tf.cast(axis, tf.int32)) if known is None else int(np.sum(known))
+    )
+
+
+def shape_of_result(x: tf.Tensor, axis: Any) -> tf.TensorShape:
+    if axis is None:
+        return x.shape
+    known = tf.get_static_value(axis)
+    return tf.TensorShape([None if known is None else x.shape[int(np.sum(known))]])
