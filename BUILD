@@ -58,7 +58,10 @@ cc_test(
 
 filegroup(
     name = "package",
-    srcs = glob(["tf_unique/**/*.py"]) + [":tf_unique/libtf_unique.so"],
+    srcs = glob([
+        "_tf_unique_build/*.py",
+        "tf_unique/**/*.py",
+    ]) + [":tf_unique/libtf_unique.so"],
     visibility = ["//visibility:public"],
 )
 
@@ -101,11 +104,11 @@ cc_binary(
 
 # `./run test` adds the tests of installing and deploying.
 PYTHON_TESTS = [
-    "tests/test_against_builtins.py",
-    "tests/test_errors.py",
-    "tests/test_raw_ops.py",
-    "tests/test_shapes.py",
-    "tests/test_worked_cases.py",
+    "tests/api/test_against_builtins.py",
+    "tests/api/test_errors.py",
+    "tests/api/test_raw_ops.py",
+    "tests/api/test_shapes.py",
+    "tests/api/test_worked_cases.py",
 ]
 
 sh_test(
@@ -115,6 +118,7 @@ sh_test(
     args = ["'%s'" % PYTHON] + PYTHON_TESTS,
     data = glob([
         "tests/*.py",
+        "tests/api/*.py",
         "tests/support/*.py",
     ]) + [
         "pyproject.toml",

@@ -19,7 +19,7 @@ class BuildWithCore(build_py):
     def run(self) -> None:
         # The files of an earlier build must not end up in this wheel.
         package = Path(self.build_lib) / "tf_unique"
-        shutil.rmtree(package, ignore_errors=True)
+        shutil.rmtree(self.build_lib, ignore_errors=True)
         super().run()
         if self.editable_mode:
             return  # A checkout builds its core at import.

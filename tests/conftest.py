@@ -1,6 +1,7 @@
 """Devices, modes and routes are fixtures, so that a test is written once."""
 
 import collections
+import contextlib
 import os
 import re
 import zlib
@@ -13,14 +14,12 @@ import strategies
 import switches
 import tensorflow as tf
 from processes import run_python
-from routes import ROUTES
+from routes import MARKERS, ROUTES
 
 import tf_unique
 
 IS_STAND_IN = "TF_UNIQUE_STAND_IN" in os.environ
 collect_ignore = [] if IS_STAND_IN else ["stand_in"]
-if not switches.XLA_CALLS_KERNELS:
-    collect_ignore.append("test_accelerate_xla.py")
 
 # More logical CPUs serve the replica tests. This must come before any op runs.
 tf.config.set_logical_device_configuration(
@@ -78,10 +77,20 @@ def parameters_of(item):
     return item.callspec.params if hasattr(item, "callspec") else {}
 
 
+def pytest_itemcollected(item):
+    parameters = parameters_of(item)
+    for marker, routes in MARKERS.items():
+        if parameters.get("route") in routes:
+            item.add_marker(marker)
+    if parameters.get("device") == "GPU":
+        item.add_marker("gpu")
+
+
 def suits_stand_ins(item):
     """Their own tests, and those that take the GPU. XLA cannot compile for them."""
-    takes_gpu = parameters_of(item).get("device") == "GPU" or "gpu" in item.name
-    return (takes_gpu and "xla" not in item.nodeid) or "stand_in/" in item.nodeid
+    if item.path.parent.name == "stand_in":
+        return True
+    return item.get_closest_marker("gpu") and not item.get_closest_marker("xla")
 
 
 def sample(items):
@@ -103,30 +112,22 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("sample") or config.getoption("rest"):
         quick = {i for i in sample(items) if not i.get_closest_marker("slow")}
         is_wanted = config.getoption("sample")
-        # A test that runs others in a new process passes the option on.
         items[:] = [
             item
             for item in items
-            if (item in quick) == is_wanted
-            or (item in quick and "run_pytest" in item.fixturenames)
+            if (item in quick) == is_wanted and not item.get_closest_marker("release")
         ]
 
 
 @pytest.fixture
-def run_pytest(request):
-    """Runs tests in a new process, after a switch of switches.py."""
+def run_pytest():
+    """Runs tests of tests/api in a new process, after a switch of switches.py."""
 
-    def run(switch, selection, files, share):
-        is_slow = request.node.get_closest_marker("slow")
+    def run(switch, markers, files, share):
         output = run_python(
             "import sys, pytest; sys.exit(pytest.main(sys.argv[1:]))",
-            *("-q", "-p", "no:cacheprovider", "-k", selection),
-            *(
-                f"--{name}"
-                for name in ("sample", "rest")
-                if request.config.getoption(name) and not is_slow
-            ),
-            *(Path(__file__).parent / f"test_{name}.py" for name in files),
+            *("-q", "-p", "no:cacheprovider", "-m", markers),
+            *(Path(__file__).parent / f"api/test_{name}.py" for name in files),
             TF_UNIQUE_TEST_SWITCH=switch,
             TF_UNIQUE_TEST_EXAMPLES=max(
                 int(share * hypothesis.settings().max_examples), 10
@@ -155,3 +156,10 @@ def run(request, device):
 def run_or_lower(request, device):
     """Calls a function on the kernels, or on stock ops."""
     return ROUTES[request.param]
+
+
+@pytest.fixture(params=["kernels", pytest.param("stock", marks=pytest.mark.portable)])
+def backend(request):
+    """Runs a test as it is, and again inside portable()."""
+    with tf_unique.portable() if request.param == "stock" else contextlib.nullcontext():
+        yield request.param

@@ -3,17 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 
 import tensorflow as tf
 
 import tf_unique
-
-
-def _lasting_path(xla: bool) -> str:
-    """The library may be reached through a handle, which ends with this process."""
-    return os.path.realpath(tf_unique.library_path(xla=xla))
 
 
 def main() -> int:
@@ -29,7 +23,7 @@ def main() -> int:
     arguments = parser.parse_args()
 
     if arguments.command == "path":
-        print(_lasting_path(arguments.xla))
+        print(tf_unique.library_path(xla=arguments.xla))
     elif arguments.command == "check":
         try:
             used = tf_unique.custom_ops_in(arguments.saved_model)
@@ -39,9 +33,9 @@ def main() -> int:
         return 1 if used else 0
     else:
         print(f"tf_unique {tf_unique.__version__} on TensorFlow {tf.__version__}")
-        print(f"Library: {_lasting_path(xla=False)}")
+        print(f"Library: {tf_unique.library_path()}")
         if arguments.xla:
-            print(f"XLA library: {_lasting_path(xla=True)}")
+            print(f"XLA library: {tf_unique.library_path(xla=True)}")
         reason = tf_unique.why_no_gpu()
         print(f"GPU: not used. {reason}" if reason else "GPU: ready")
     return 0

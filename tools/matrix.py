@@ -18,7 +18,12 @@ from environments import END_PYTHONS, Environment, build_wheel, create_all
 from release import build_and_test_libraries
 
 # An emulator is slow, and has other rules for threads and memory.
-_EMULATED = ["worked_cases", "saved_models", "stored", "reduce", "vocabulary"]
+_EMULATED = [
+    *("tests/api/test_worked_cases.py", "tests/api/test_reduce.py"),
+    *("tests/export/test_saved_models.py", "tests/export/test_stored.py"),
+    "tests/streams/test_vocabulary.py",
+]
+_QUICK = "not slow and not compiles"
 
 
 def run_readme(environment: Environment, bare_host: dict[str, str]) -> None:
@@ -42,7 +47,7 @@ def test(environment: Environment, wheel: Path, *selection: str) -> None:
     run_readme(environment, bare_host)
     pytest = ["-I", "-m", "pytest", "-q", "--numprocesses=2", "--dist=worksteal"]
     subprocess.run(
-        [environment.python, *pytest, "-m", "not slow and not compiles", *selection],
+        [environment.python, *pytest, "-m", _QUICK, *selection],
         cwd=ROOT,
         env={"TF_UNIQUE_TEST_EXAMPLES": "20", **os.environ, **bare_host},
         check=True,
@@ -53,9 +58,15 @@ def main(machine: str, tensorflows: list[str]) -> None:
     (wheel,) = ROOT.glob(f"dist/*{machine}.whl")
     environments = create_all(machine, tensorflows)
     if machine != platform.machine():
-        files = [f"tests/test_{name}.py" for name in _EMULATED]
         for environment in environments:
-            test(environment, wheel, "--sample", "-k", "not xla", *files)
+            test(
+                environment,
+                wheel,
+                "--sample",
+                "-m",
+                f"{_QUICK} and not xla",
+                *_EMULATED,
+            )
         return
 
     for environment in environments:

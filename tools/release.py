@@ -24,13 +24,14 @@ from toolchain import GLIBC, Toolchain
 
 _MOST_BYTES = 100 * 10**6  # PyPI's limit.
 _BUILD = """
-from tf_unique._build.op_library import OPS, XLA, find_or_build, ready_made_name
+from _tf_unique_build.op_library import OPS, XLA, find_or_build, ready_made_name
 for library in OPS, XLA:
     print(ready_made_name(library), find_or_build(library), sep="\\n")
 """
 _TESTS = [
     *("-m", "pytest", "-q", "-p", "no:cacheprovider", "--sample"),
-    *(f"tests/test_{name}.py" for name in ("worked_cases", "stored", "errors")),
+    *("tests/api/test_worked_cases.py", "tests/api/test_errors.py"),
+    "tests/export/test_stored.py",
 ]
 # CUDA 12 serves the most drivers and GPUs, and TensorFlow itself uses it.
 _CUDA = [
@@ -46,7 +47,7 @@ def build_and_test_libraries(
     environment.install(wheel)
     variables = {"TF_UNIQUE_CACHE": str(environment.folder / "cache"), "CXX": cxx}
     lines = environment.run("-c", _BUILD, **variables).splitlines()
-    environment.run(*_TESTS, **variables, TF_UNIQUE_TEST_SWITCH="accelerate_xla")
+    environment.run(*_TESTS, **variables)
     print(f"Built and tested the libraries for {environment.name}.", flush=True)
     return dict(zip(lines[::2], lines[1::2]))
 

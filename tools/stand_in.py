@@ -14,7 +14,7 @@ from pathlib import Path
 import native
 from checkout import OBJECTS, ROOT, core, cuda, ninja, tools
 
-from tf_unique._build import op_library
+from _tf_unique_build import op_library
 
 SOURCES = ROOT / "tests/stand_in"
 OUT = ROOT / "build/stand_in"
@@ -99,11 +99,11 @@ def build_all() -> None:
     build.run()
 
     # The package loads the libraries that lie beside it.
-    package = OUT / "site/tf_unique"
-    shutil.rmtree(package, ignore_errors=True)
-    shutil.copytree(ROOT / "tf_unique", package)
+    shutil.rmtree(OUT / "site", ignore_errors=True)
+    for package in ("tf_unique", "_tf_unique_build"):
+        shutil.copytree(ROOT / package, OUT / "site" / package)
     for file in libraries:
-        shutil.copy(file, package)
+        shutil.copy(file, OUT / "site/tf_unique")
 
 
 def main() -> None:

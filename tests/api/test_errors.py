@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from reference import assert_same_bits
-from routes import ROUTES
+from routes import ROUTES, UNCOMPILED
 
 from tf_unique import (
     unique,
@@ -101,7 +101,7 @@ def test_inputs_that_are_not_keys():
         unique(None)
 
 
-@pytest.mark.parametrize("route", [name for name in ROUTES if "xla" not in name])
+@pytest.mark.parametrize("route", UNCOMPILED)
 @pytest.mark.parametrize(
     ("function", "x", "options", "message"),
     [

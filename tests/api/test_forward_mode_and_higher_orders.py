@@ -11,7 +11,7 @@ import strategies
 import tensorflow as tf
 from drawing import for_all
 from hypothesis import strategies as st
-from routes import ROUTES
+from routes import COMPILED, ROUTES
 
 import tf_unique
 
@@ -57,7 +57,7 @@ def expected_derivative(mode, push, x, tangent):
 
 def draw_mode(drawn, *shapes):
     """XLA refuses the forward mode of a gather that is empty in two dimensions."""
-    is_refused = "xla" in drawn.route and any(shape.count(0) > 1 for shape in shapes)
+    is_refused = drawn.route in COMPILED and any(shape.count(0) > 1 for shape in shapes)
     return drawn.draw(st.sampled_from(MODES[1::2] if is_refused else MODES))
 
 

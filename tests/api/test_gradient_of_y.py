@@ -34,7 +34,7 @@ def weighted_sum(y):
 
 
 # test_derivatives.py has the masks, which the reshape of this loss would not survive.
-@pytest.mark.parametrize("route", [name for name in ROUTES if name != MASKED])
+@pytest.mark.parametrize("route", [name for name in ROUTES if name not in MASKED])
 def test_against_the_first_occurrences(device, route):
     def check(drawn):
         shape, axis = drawn.shape_and_axis()
@@ -86,7 +86,9 @@ def test_every_function_and_dtype(run_or_lower, values_of, dtype):
     assert result.numpy().tolist() == [1, 0, 1]
 
 
-@pytest.mark.parametrize("route", ["eager", "graph", "portable graph", "xla"])
+@pytest.mark.parametrize(
+    "route", ["eager", "graph", "portable graph", "xla", "portable xla"]
+)
 @pytest.mark.parametrize("dtype", [tf.float32, tf.bfloat16])
 def test_second_order(device, route, dtype):
     first = gradient_of(lambda x: tf.reduce_sum(tf_unique.unique(x).y ** 3))

@@ -1,4 +1,4 @@
-"""unique_groups, index_of and isin."""
+"""index_of and isin."""
 
 import numpy as np
 import pytest
@@ -10,29 +10,7 @@ from hypothesis import strategies as st
 from reference import assert_same_bits
 from routes import ROUTES
 
-from tf_unique import index_of, isin, unique, unique_groups
-
-
-@pytest.mark.parametrize("route", [name for name in ROUTES if "xla" not in name])
-def test_unique_groups(device, route):
-    def check(drawn):
-        shape, axis = drawn.shape_and_axis()
-        call = drawn.prepare(unique_groups, axis=axis, **drawn.options)
-        for x in drawn.arrays(shape):
-            y, _, idx, count = reference.unique_all(x, axis, **drawn.options)
-            actual = call(tensor(x, drawn.dtype))
-            assert_same_bits((actual.y, actual.idx), (y, idx))
-            order = np.argsort(idx, None, "stable").astype(idx.dtype)
-            assert_same_bits(actual.positions.values, order)
-            splits = np.cumsum([0, *count], dtype=np.int64)
-            assert_same_bits(actual.positions.row_splits, splits)
-
-    for_all(route, check)
-
-
-def test_xla_refuses_ragged_positions():
-    with pytest.raises(ValueError, match="XLA cannot compile unique_groups"):
-        ROUTES["xla"](unique_groups, [1])
+from tf_unique import index_of, isin, unique
 
 
 @pytest.mark.parametrize("route", ROUTES)
@@ -133,6 +111,7 @@ def test_python_values_that_do_not_fit(x, keys, error, message):
 
 
 @pytest.mark.parametrize("dtype", dtypes_of("xla"), ids=lambda dtype: dtype.name)
+@pytest.mark.xla
 def test_xla_looks_among_the_results_of_a_unique(device, dtype):
     x, keys = (np.array(a).astype(dtype.as_numpy_dtype) for a in ([8, 0, 3], [3, 3, 8]))
     found = ROUTES["xla"](lambda pair: isin(pair[0], unique(pair[1]).y), (x, keys))

@@ -92,6 +92,7 @@ def test_more_than_2_to_the_31_elements_in_fewer_slices(device, axis):
     np.testing.assert_array_equal(y, x.take([0, last], axis))
 
 
+@pytest.mark.gpu
 def test_lack_of_gpu_memory():
     if reason := tf_unique.why_no_gpu():
         pytest.skip(reason)

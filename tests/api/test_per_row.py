@@ -4,17 +4,15 @@ import numpy as np
 import pytest
 import reference
 import strategies
-import switches
 import tensorflow as tf
 from drawing import for_all, tensor
 from hypothesis import strategies as st
 from reference import assert_same_bits
-from routes import ROUTES
+from routes import COMPILED, PORTABLE, ROUTES, UNCOMPILED
 
 from tf_unique import unique_per_row
 
-COMPILES = switches.XLA_CALLS_KERNELS
-ROW_ROUTES = [name for name in ROUTES if COMPILES or "xla" not in name]
+ROW_ROUTES = [name for name in ROUTES if name in UNCOMPILED or name not in PORTABLE]
 dimensions = st.lists(st.sampled_from([2, 3, 1, 0]), max_size=2).map(tuple)
 
 
@@ -37,7 +35,7 @@ def test_dense(device, route):
         length = draw(st.integers(0, 14))
         shape = (*front, length, *back)
         options.update(draw(strategies.sizes(dtype)))
-        if "xla" in route:
+        if route in COMPILED:
             options.setdefault("size", 3)
         axis = len(front) - len(shape) * draw(st.booleans()) * (
             "shapeless" not in route
@@ -65,7 +63,7 @@ def test_dense(device, route):
     for_all(route, check)
 
 
-@pytest.mark.parametrize("route", [name for name in ROUTES if "xla" not in name])
+@pytest.mark.parametrize("route", UNCOMPILED)
 def test_ragged(device, route):
     def check(drawn):
         draw, dtype, options = drawn.draw, drawn.dtype, drawn.options
@@ -108,9 +106,7 @@ def test_other_axes_of_a_ragged_tensor(run_or_lower):
     assert y.to_list() == [[[0, 0], [1, 2]], [[3, 3]]]
 
 
-@pytest.mark.parametrize(
-    "route", ["eager", "graph", "portable graph"] + ["xla"] * COMPILES
-)
+@pytest.mark.parametrize("route", ["eager", "graph", "portable graph", "xla"])
 def test_the_gradient_of_slices(device, route):
     def gradient(x, size):
         with tf.GradientTape() as tape:

@@ -9,7 +9,7 @@ from drawing import for_all, tensor
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import assert_same_bits
-from routes import MASKED, ROUTES
+from routes import MASKED, ROUTES, UNCOMPILED
 
 import tf_unique
 
@@ -30,7 +30,9 @@ def test_unique_all(device, route):
     for_all(route, check)
 
 
-@pytest.mark.parametrize("route", ["eager", "portable eager", "xla", MASKED])
+@pytest.mark.parametrize(
+    "route", ["eager", "portable eager", "xla", "portable xla", *MASKED]
+)
 def test_the_functions_with_fewer_outputs(device, route):
     def check(drawn):
         shape, axis = drawn.shape_and_axis()
@@ -68,7 +70,7 @@ def test_unique_consecutive(device, route):
     for_all(route, check)
 
 
-@pytest.mark.parametrize("route", [name for name in ROUTES if "xla" not in name])
+@pytest.mark.parametrize("route", UNCOMPILED)
 def test_unique_per_row(device, route):
     def check(drawn):
         draw, dtype, options = drawn.draw, drawn.dtype, drawn.options

@@ -10,7 +10,7 @@ import tensorflow as tf
 from drawing import dtypes_of, for_all
 from hypothesis import strategies as st
 from reference import assert_same_bits
-from routes import MASKED, ROUTES, xla
+from routes import BY_RANK, MASKED, ROUTES
 
 import tf_unique
 
@@ -24,7 +24,7 @@ class Table:
     def __init__(self, drawn):
         self.drawn, draw = drawn, drawn.draw
         # The masked route ties the lengths of two inputs.
-        count = 2 if drawn.route == MASKED else draw(st.integers(1, 3))
+        count = 2 if drawn.route in MASKED else draw(st.integers(1, 3))
         others = st.sampled_from(dtypes_of(drawn.route))
         dtypes = [drawn.dtype, *(draw(others) for _ in range(count - 1))]
         self.dtypes = dict(zip("cab", dtypes))
@@ -69,7 +69,7 @@ def test_unique_all(device, route):
     for_all(route, check)
 
 
-@pytest.mark.parametrize("route", ["eager", "portable graph", "xla"])
+@pytest.mark.parametrize("route", ["eager", "portable graph", "xla", "portable xla"])
 def test_unique_consecutive(device, route):
     def check(drawn):
         table = Table(drawn)
@@ -84,7 +84,9 @@ def test_unique_consecutive(device, route):
     for_all(route, check)
 
 
-@pytest.mark.parametrize("route", ["eager", "shapeless", "portable graph", "xla"])
+@pytest.mark.parametrize(
+    "route", ["eager", "shapeless", "portable graph", "xla", "portable xla"]
+)
 def test_index_of(device, route):
     def check(drawn):
         table = Table(drawn)
@@ -179,7 +181,9 @@ def test_nans_tie_and_leave_the_order_to_later_columns():
 
 
 @pytest.mark.parametrize("size", [None, 1, 4])
-@pytest.mark.parametrize("route", ["eager", "portable graph", "xla", MASKED])
+@pytest.mark.parametrize(
+    "route", ["eager", "portable graph", "xla", "portable xla", *MASKED]
+)
 def test_the_gradient_reaches_each_float_column(device, route, size):
     def gradients(columns):
         with tf.GradientTape() as tape:
@@ -189,7 +193,7 @@ def test_the_gradient_reaches_each_float_column(device, route, size):
             loss = tf.reduce_sum(y["a"] ** 2), tf.reduce_sum(3 * y["b"])
         return tape.gradient(loss, columns)
 
-    options = {"tied": [(0, 0)]} if route == MASKED else {}
+    options = {"tied": [(0, 0)]} if route in MASKED else {}
     columns = tf.constant([1.0, 1, 2]), tf.constant([[5], [5], [5]], tf.float64)
     last = size != 1
     assert_same_bits(
@@ -235,28 +239,14 @@ def test_wrong_arguments_of_the_other_functions():
         tf_unique.isin({"a": [1]}, {"b": [1]})
     with pytest.raises(TypeError, match="x must be a dict"):
         tf_unique.isin([1], {"b": [1]})
-    with pytest.raises(ValueError, match="x must convert to a tensor"):
+    with pytest.raises(ValueError, match="x must be one array"):
         tf_unique.unique_per_row({"a": [[1]]})
 
 
-@pytest.mark.parametrize(
-    "route", ["shapeless", "portable shapeless", "xla without dimensions"]
-)
+@pytest.mark.parametrize("route", ["shapeless", "portable shapeless", *BY_RANK])
 def test_lengths_that_differ_at_run_time(device, route):
     with pytest.raises(tf.errors.OpError, match=r"share.their.first.dimension"):
         ROUTES[route](lambda x: tf_unique.unique(dict(zip("ab", x))), ([1], [1, 2]))
-
-
-def test_two_masks_that_differ_spoil_the_results_under_xla(device):
-    def calls(x):
-        columns = {"a": tf.boolean_mask(x, x > 1), "b": tf.boolean_mask(x, x > 0)}
-        y, idx = tf_unique.unique(columns)
-        return y["a"], idx, tf_unique.index_of(columns, {"a": [2], "b": [2]})
-
-    assert lists(xla(calls, [2, 2])) == ([2], [0, 0], [0, 0])
-    assert lists(xla(calls, [1, 2])) == ([tf.int32.min],) * 3
-    with pytest.raises(tf.errors.OpError, match=r"mask.it.alike"):
-        xla(lambda x: tf_unique.unique({"a": x, "b": x[x > 1]}), [1, 2])
 
 
 def test_a_portable_trace_holds_stock_ops_alone():

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import reference
 import strategies
-import switches
 import tensorflow as tf
 from drawing import dtypes_of, for_all, tensor
 from hypothesis import strategies as st
@@ -14,6 +13,7 @@ from processes import run_python
 from reference import assert_same_bits
 from routes import ROUTES
 
+import tf_unique
 from tf_unique import sum_duplicates, unique_reduce
 
 INEXACT = strategies.FLOATS + strategies.COMPLEX
@@ -25,7 +25,14 @@ TAKES = {
     "first": strategies.ALL,
     "last": strategies.ALL,
 }
-GRADIENT_ROUTES = ["eager", "graph", "shapeless", "portable eager", "xla"]
+GRADIENT_ROUTES = [
+    "eager",
+    "graph",
+    "shapeless",
+    "portable eager",
+    "xla",
+    "portable xla",
+]
 
 
 def summable(draw, dtype, shape):
@@ -100,7 +107,7 @@ def test_16_bit_floats_add_up_in_float32_and_round_once(device, dtype):
     assert float(unique_reduce(ones, ones, "mean").reduced[0]) == 1
 
 
-@pytest.mark.parametrize("route", ["eager", "portable eager", "xla"])
+@pytest.mark.parametrize("route", ["eager", "portable eager", "xla", "portable xla"])
 def test_extremes_of_zeros_subnormals_and_nans(device, route):
     data = np.float32([[0.0, 1e-40, 1, -np.inf], [-0.0, 2e-40, -np.nan, -np.inf]])
     low, high = ROUTES[route](
@@ -192,7 +199,8 @@ def test_the_gradient_of_a_mean_over_more_keys_than_float16_can_count(run_or_low
 
 
 @pytest.mark.parametrize(
-    "route", ["eager", "graph", "portable eager", "portable graph", "xla"]
+    "route",
+    ["eager", "graph", "portable eager", "portable graph", "xla", "portable xla"],
 )
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
 def test_zeros_and_subnormals_do_not_tie(device, route, dtype):
@@ -213,7 +221,7 @@ def test_zeros_and_subnormals_do_not_tie(device, route, dtype):
     assert of_min == [[1, 1, 1, 0.5, 0], [0, 0, 0, 0.5, 0]]
 
 
-@pytest.mark.parametrize("route", ["graph", "portable graph", "xla"])
+@pytest.mark.parametrize("route", ["graph", "portable graph", "xla", "portable xla"])
 @pytest.mark.parametrize("dtype", [tf.float32, tf.bfloat16], ids=str)
 def test_forward_mode_in_a_graph(device, route, dtype):
     def slopes(pair):
@@ -226,10 +234,10 @@ def test_forward_mode_in_a_graph(device, route, dtype):
     assert ROUTES[route](slopes, pair).numpy().tolist() == [1, 10, 1, 10]
 
 
-@pytest.mark.parametrize("route", ["eager"] + ["xla"] * switches.XLA_CALLS_KERNELS)
+@pytest.mark.parametrize("route", ["eager", "xla", "portable graph", "portable xla"])
 @pytest.mark.parametrize(
     ("large", "small", "columns"),
-    [(10**6, 0, 1), (3 * 10**5, 10**5, 3), (5000, 50, 600)],
+    [(2 * 10**6, 0, 1), (3 * 10**5, 10**5, 3), (5000, 50, 600)],
 )
 def test_the_sum_of_a_large_group_does_not_drift(device, route, large, small, columns):
     x = np.random.default_rng(0).permutation(
@@ -238,6 +246,25 @@ def test_the_sum_of_a_large_group_does_not_drift(device, route, large, small, co
     data = np.full([len(x), columns], 100.1, np.float32)
     means = ROUTES[route](lambda pair: unique_reduce(*pair, "mean").reduced, (x, data))
     np.testing.assert_allclose(means, data[0, 0], rtol=1e-4)
+
+
+@pytest.mark.parametrize("route", ["eager", "portable eager"])
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64])
+@pytest.mark.parametrize(("groups", "size"), [(2, None), (256, None), (3900, 3000)])
+def test_sums_of_members_that_come_at_a_stride(device, route, dtype, groups, size):
+    x = np.arange(2 * 10**6) % groups
+    data = (0.1 + x).astype(dtype)
+    sums = ROUTES[route](
+        lambda pair: unique_reduce(*pair, size=size).reduced, (x, data)
+    )
+    np.testing.assert_allclose(sums, np.bincount(x, data.real)[:size], rtol=1e-4)
+
+
+def test_the_gradient_of_large_groups_on_stock_ops(device):
+    x, data = np.arange(3000) // 1400, tf.Variable(tf.ones([3000]))
+    with tf_unique.portable(), tf.GradientTape() as tape:
+        loss = unique_reduce(x, data).reduced * [1.0, 2.0, 3.0]
+    assert_same_bits(tape.gradient(loss, data), np.float32(x + 1))
 
 
 def test_ragged_data_with_dense_keys():
@@ -295,6 +322,7 @@ def test_wrong_leading_dimensions(device, route, shape):
         )
 
 
+@pytest.mark.xla
 def test_xla_with_lengths_that_it_learns_at_run_time(device):
     def masked(pair):
         x, data = pair
@@ -331,7 +359,7 @@ def test_sum_duplicates_of_a_sparse_tensor(run_or_lower):
     assert gradient.numpy().tolist() == [3, 2, 3, 1]
 
 
-@pytest.mark.parametrize("route", ["eager", "graph", "xla"])
+@pytest.mark.parametrize("route", ["eager", "graph", "xla", "portable xla"])
 def test_sum_duplicates_of_an_embedding_gradient(device, route):
     def merge(ids):
         table = tf.ones([5, 2])

@@ -10,7 +10,7 @@ import tf_unique
 
 
 @pytest.mark.parametrize(
-    "route", [name for name in ROUTES if "shapeless" not in name and name != MASKED]
+    "route", [name for name in ROUTES if "shapeless" not in name and name not in MASKED]
 )
 @pytest.mark.parametrize("options", [{}, {"sorted": True}, {"axis": 0}])
 def test_vectorized_map(device, route, options):

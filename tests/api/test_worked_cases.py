@@ -187,7 +187,9 @@ def test_per_row_with_size(run_or_lower):
     assert lists([y, count]) == [[[1, 2], [3, -1]], [[2, 1], [3, 0]]]
 
 
-@pytest.mark.parametrize("route", ["eager", "graph", "portable graph", "xla"])
+@pytest.mark.parametrize(
+    "route", ["eager", "graph", "portable graph", "xla", "portable xla"]
+)
 @pytest.mark.parametrize("width", [0, 3, 100])
 @pytest.mark.parametrize("sorted", [False, True])
 def test_any_byte_but_zero_is_true(device, route, width, sorted):

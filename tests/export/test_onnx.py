@@ -152,23 +152,3 @@ def test_a_vocabulary_fails_while_converting():
 def test_an_old_opset_fails_while_converting():
     with pytest.raises(ValueError, match="needs opset 14"):
         convert(tf_unique.unique, IDS, opset=13)
-
-
-@pytest.mark.parametrize("function", [tf_unique.unique, tf_unique.unique_with_counts])
-@pytest.mark.parametrize("dtype", ["int64", "int32", "int8", "uint8", "uint32", "bool"])
-@pytest.mark.parametrize("out_idx", [tf.int32, tf.int64])
-def test_portable_integers(function, dtype, out_idx):
-    x = np.array([8, 3, 8, 5, 0, 5, 8]).astype(dtype)
-    with tf_unique.portable():
-        spec = tf.TensorSpec([None], dtype, "x")
-        call = convert(lambda x: function(x, out_idx), spec)
-    for keys in (x, x[:2], x[:0]):
-        assert_same_bits(call(keys), tuple(function(keys, out_idx)))
-
-
-def test_portable_counts_take_little_memory():
-    """The keys times the largest count would be terabytes here."""
-    x = np.maximum(np.arange(-500_000, 500_000), 0)
-    with tf_unique.portable():
-        call = convert(tf_unique.unique_with_counts, IDS)
-    assert_same_bits(call(x), tuple(tf_unique.unique_with_counts(x)))

@@ -101,7 +101,7 @@ def runs_on_builtins(function, dtype):
     return True
 
 
-@pytest.mark.slow
+@pytest.mark.release
 @pytest.mark.parametrize("call", CALLS)
 def test_the_manual_lists_what_runs_on_builtins_alone(call):
     dtypes = [
@@ -110,6 +110,18 @@ def test_the_manual_lists_what_runs_on_builtins_alone(call):
     manual = (Path(__file__).parents[2] / "docs/deployment.md").read_text()
     listed = re.findall(rf"^\| {re.escape(call)} \| (.*) \|$", manual, re.M)
     assert listed == [", ".join(dtypes)]
+
+
+def test_the_sum_of_a_large_group_does_not_drift():
+    data = np.full(2 * 10**6, 100.1, np.float32)
+    model = convert(
+        lambda x: [tf_unique.unique_reduce(tf.zeros_like(x, tf.int32), x).reduced],
+        data,
+        BUILTINS,
+    )
+    for length in (len(data), 3):
+        (total,) = run(model, x=data[:length])
+        np.testing.assert_allclose(total, [100.1 * length], rtol=1e-4)
 
 
 def test_wrong_row_splits_are_an_error():

@@ -1,6 +1,7 @@
 """The build notices what has changed, and finds the right CUDA compiler."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import pytest
 from processes import run_python
 
 import tf_unique
-from tf_unique._build import core, cuda, ninja, tools
+from _tf_unique_build import core, cuda, ninja, tools
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.compiles
@@ -66,21 +67,21 @@ def test_an_object_is_compiled_again_only_after_a_change(project, change):
     assert file.parent.stat().st_mode & 0o777 == 0o700
 
 
-@pytest.mark.parametrize("has_ninja", [True, False])
-def test_a_new_source_reaches_the_archive(project, monkeypatch, has_ninja):
-    if not has_ninja:
-        which = shutil.which
-        monkeypatch.setattr(
-            shutil,
-            "which",
-            lambda name, **more: None if name == "ninja" else which(name, **more),
-        )
+def test_a_missing_ninja_is_named(project, monkeypatch):
+    compiler = ninja.Compiler.of(tools.cxx(), [])
+    build = ninja.Build(project, project / "objects", project / "programs")
+    build.compile(compiler, core.sources(project, "CORE"))
+    monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
+    with pytest.raises(ImportError, match="pip install ninja"):
+        build.run()
+
+
+def test_a_new_source_reaches_the_archive(project):
     for name in ("core/new.cc", "cpu/new_folder/new.cc"):
         (project / "kernels" / name).parent.mkdir(parents=True, exist_ok=True)
         (project / "kernels" / name).write_text("")
         (archive,) = core.build_release(project, project / "builds", project / "out")
         assert name.replace("/", "-") in tools.run(["ar", "t", archive])
-    assert bool(list(project.glob("builds/build.ninja"))) == has_ninja
 
 
 def test_builds_share_the_objects_that_they_compile_alike(project):
@@ -150,6 +151,14 @@ def test_every_gpu_that_nvcc_knows_gets_machine_code(fake_nvcc, monkeypatch):
         cuda.architectures(nvcc)
 
 
+@pytest.mark.parametrize(
+    ("machine", "expected"), [("x86_64", [80, 90]), ("aarch64", [80, 87, 90, 110])]
+)
+def test_a_tegra_gets_its_own_machine_code(fake_nvcc, monkeypatch, machine, expected):
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    assert cuda.architectures(fake_nvcc("13.0", "sm_80 sm_87 sm_90 sm_110")) == expected
+
+
 def test_nvcc_uses_cxx_and_its_failure_names_the_way_out(
     project, fake_nvcc, monkeypatch
 ):
@@ -212,6 +221,7 @@ def test_pip_gets_nvcc_where_the_driver_can_run_its_output(
 
 
 @pytest.mark.parametrize("libraries", [".", "with_nvml"])
+@pytest.mark.slow
 def test_the_import_does_not_start_the_cuda_driver(driver_folder, libraries):
     if "no CUDA code" in (tf_unique.why_no_gpu() or ""):
         pytest.skip("This build has no CUDA code.")

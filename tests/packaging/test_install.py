@@ -9,7 +9,7 @@ import pytest
 from processes import run_python
 
 ROOT = Path(__file__).parents[2]
-SOURCES = ["kernels", "tf_unique", "tools"]
+SOURCES = ["_tf_unique_build", "kernels", "tf_unique", "tools"]
 FILES = ["MANIFEST.in", "README.md", "pyproject.toml", "setup.py"]
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -13,15 +14,8 @@ from tf_unique._calls.options import Options
 PACKAGE = Path(tf_unique.__file__).parent
 # Each may import only from those before it.
 LAYERS = [
-    "_build",
-    "_process",
-    "_tensors",
-    "_calls",
-    "_routes",
-    "_replicas",
-    "_api",
-    "layers",
-    "onnx",
+    *("_process", "_tensors", "_calls", "_compose", "_backends", "_replicas"),
+    *("_streams", "_api", "layers", "onnx"),
 ]
 OTHER_VALUES = {
     "out_idx": tf.int64,
@@ -53,15 +47,23 @@ def test_imports_run_one_way():
     assert {file.parent.name for file in PACKAGE.glob("*/__init__.py")} == {*LAYERS}
     for height, layer in enumerate(LAYERS, 1):
         used = {name.split(".")[0] for name in imports_of(layer)}
-        assert used and used <= {*LAYERS[:height]}, layer
+        assert used <= {*LAYERS[:height]}, layer
 
 
-@pytest.mark.parametrize("route", ["kernels", "lowering"])
-def test_the_routes_do_not_use_each_other(route):
-    used = imports_of(f"_routes/{route}")
-    assert {name.split(".")[1] for name in used if name.startswith("_routes")} == {
-        route
+@pytest.mark.parametrize("folder", ["custom_ops", "stock_ops"])
+def test_the_backends_do_not_use_each_other(folder):
+    used = imports_of(f"_backends/{folder}")
+    assert {name.split(".")[1] for name in used if "_backends" in name} == {folder}
+
+
+def test_few_modules_know_of_xla():
+    knowing = {
+        str(file.relative_to(PACKAGE))
+        for file in PACKAGE.rglob("*.py")
+        if re.search(r"is_in_xla|_backends\.xla", file.read_text())
+        and file.parent.name != "xla"
     }
+    assert knowing == {"_backends/choice.py", "_process/xla.py", "_tensors/rows.py"}
 
 
 @pytest.mark.parametrize("taker", TAKERS, ids=lambda taker: taker.__name__)
@@ -80,4 +82,5 @@ def test_each_option_reaches_the_graph(taker):
     for name in OTHER_VALUES.keys() & parameters.keys():
         base = {"size": 3} if name == "fill_value" else {}
         assert graph_of(**base) == graph_of(**base)
-        assert graph_of(**base, **{name: OTHER_VALUES[name]}) != graph_of(**base), name
+        other = False if parameters[name].default is True else OTHER_VALUES[name]
+        assert graph_of(**base, **{name: other}) != graph_of(**base), name

@@ -14,8 +14,8 @@ import tensorflow as tf
 from processes import finish, run_python, start_python
 
 import tf_unique
-from tf_unique._build import cache as _cache
-from tf_unique._build import core, op_library, tools
+from _tf_unique_build import cache as _cache
+from _tf_unique_build import core, op_library, tools
 
 IMPORT = """
 import os, tensorflow as tf, tf_unique
@@ -42,18 +42,12 @@ def default_cache(tmp_path, monkeypatch):
     return tmp_path / "tf_unique"
 
 
-@pytest.fixture
-def no_home(monkeypatch):
-    monkeypatch.delenv("TF_UNIQUE_CACHE", raising=False)
-    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
-    monkeypatch.setenv("HOME", "/proc")  # Even root cannot write there.
-
-
 def fetch(content=b"library"):
     """Returns the file, and whether it had to be built."""
-    builds = []
-    file = _cache.fetch("ops.so", lambda path: builds.append(path.write_bytes(content)))
-    return file, bool(builds)
+    found = _cache.find("ops.so")
+    return found or _cache.add(
+        "ops.so", lambda path: path.write_bytes(content)
+    ), not found
 
 
 def test_it_builds_once_in_a_private_folder(default_cache):
@@ -95,10 +89,7 @@ each_exposure = pytest.mark.parametrize(
 
 
 @each_exposure
-def test_a_default_folder_that_others_can_write_is_refused(
-    no_home, tmp_path, monkeypatch, expose
-):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
+def test_a_default_folder_that_others_can_write_is_refused(default_cache, expose):
     expose(fetch()[0].parent)
     with pytest.raises(ImportError, match=r"another user can write.*TF_UNIQUE_CACHE"):
         fetch()
@@ -114,16 +105,13 @@ def test_a_named_folder_is_trusted(cache, expose):
     assert fetch() == (cache / "ops.so", True)
 
 
-def test_a_default_folder_cannot_be_swapped(no_home, tmp_path, monkeypatch):
-    tmp_path.chmod(0o777)  # As a Kubernetes emptyDir is.
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    file, _ = fetch()
+def test_a_default_folder_that_others_could_swap_is_refused(default_cache):
+    fetch()
+    default_cache.parent.chmod(0o1777)  # As /tmp is.
     assert not fetch()[1]
-    folder = file.resolve().parent
-    folder.rename(tmp_path / "moved")
-    folder.mkdir()
-    (folder / "ops.so").write_bytes(b"another user's")
-    assert file.read_bytes().startswith(b"library")
+    default_cache.parent.chmod(0o777)  # As a Kubernetes emptyDir is.
+    with pytest.raises(ImportError, match=r"another user can write.*TF_UNIQUE_CACHE"):
+        fetch()
 
 
 @contextlib.contextmanager
@@ -162,7 +150,7 @@ def test_machines_that_share_a_folder_spare_each_other(cache, monkeypatch, locks
     old = cache / "building-long-ago"
     old.mkdir(parents=True)
     os.utime(old, (0, 0))
-    file = _cache.fetch("ops.so", build_while_the_other_does)
+    file = _cache.add("ops.so", build_while_the_other_does)
     assert file.read_bytes().startswith(b"theirs")  # They may have loaded it.
     assert not list(cache.glob("building-*"))
 
@@ -173,11 +161,10 @@ def test_an_unwritable_cache_says_what_to_do(monkeypatch):
         fetch()
 
 
-def test_a_read_only_home_falls_back_to_the_temporary_folder(
-    no_home, tmp_path, monkeypatch
-):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    assert fetch() == (tmp_path / f"tf_unique-{os.geteuid()}" / "ops.so", True)
+def test_a_read_only_home_says_what_to_do(default_cache, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", "/proc")  # Even root cannot write there.
+    with pytest.raises(ImportError, match=r"/proc/tf_unique.*Set TF_UNIQUE_CACHE"):
+        fetch()
 
 
 @pytest.mark.compiles
@@ -216,7 +203,7 @@ def test_an_upgrade_of_either_package_changes_the_name(monkeypatch, tmp_path):
 def test_a_ready_made_library_serves_its_own_tensorflow_alone(monkeypatch, tmp_path):
     monkeypatch.setattr(op_library, "_PACKAGE", tmp_path)
     monkeypatch.setattr(op_library, "_IN_WHEEL", tmp_path)
-    monkeypatch.setattr(_cache, "fetch", lambda *_: "compiled")
+    monkeypatch.setattr(_cache, "find", lambda *_: "compiled")
     monkeypatch.setenv("TF_UNIQUE_CUDA", "0")
     ready_made = tmp_path / op_library.ready_made_name(op_library.OPS)
     ready_made.touch()
@@ -226,6 +213,7 @@ def test_a_ready_made_library_serves_its_own_tensorflow_alone(monkeypatch, tmp_p
     assert op_library.find_or_build() == "compiled"
 
 
+@pytest.mark.slow
 def test_importing_again_does_no_harm():
     run_python(
         """
@@ -252,10 +240,8 @@ def test_unsupported_versions():
 
 
 @pytest.mark.slow
-def test_eight_first_imports_after_a_killed_compile(no_home, tmp_path, monkeypatch):
-    tmp_path.chmod(0o777)  # The hardest layout: the folder is reached by a handle.
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    cache = tmp_path / f"tf_unique-{os.geteuid()}"
+def test_eight_first_imports_after_a_killed_compile(default_cache):
+    cache = default_cache
     killed = start_python(IMPORT)
     try:
         while killed.poll() is None and not list(cache.glob("building-*/ops.cc")):

@@ -29,6 +29,10 @@ const Machine kMachines[] = {
     {kCuda13, "13000", "75,90", nullptr},
     {kCuda13, "12080", "90",
      "needs a driver for CUDA 13, and this one is for 12.8"},
+    // But not on a Tegra.
+    {kCuda12, "12040", "87", "with 87 in TF_UNIQUE_CUDA_ARCHS"},
+    {{12040, {800, 870}}, "12000", "87", nullptr},
+    {{12040, {750, 870}}, "12000", "89", "A driver for CUDA 12.4 could"},
     // PTX runs on later GPUs, under a driver as new as the toolkit.
     {kCuda12, "12080", "100,120", nullptr},
     {kCuda13, "13020", "100", nullptr},

@@ -35,13 +35,13 @@ print("Trained on", *routes)
 @pytest.mark.parametrize(
     ("accelerates", "machine", "route", "log"),
     [
-        (False, {}, "stock ops", "Call tf_unique.accelerate_xla()"),
+        (False, {}, "stock ops", "call tf_unique.accelerate_xla()"),
         (True, {}, "kernels", None),
         (
             True,
             {"STAND_IN_GPUS": 30},
             "stock ops",
-            "cannot serve XLA on this GPU. GPU 0",
+            "many times slower. GPU 0",
         ),
     ],
 )
@@ -49,3 +49,16 @@ def test_keras_turns_xla_on_by_itself(accelerates, machine, route, log):
     output = run_python(KERAS, accelerates, **machine)
     assert f"Trained on {route}\n" in output
     assert output.count(log) == 1 if log else "accelerate_xla" not in output
+
+
+def test_keras_leaves_xla_off_for_strings():
+    run_python(
+        """
+        import keras, tensorflow as tf, tf_unique
+        words = keras.Input([2], dtype="string")
+        model = keras.Model(words, tf_unique.layers.Unique()(words).idx)
+        model.compile(jit_compile="auto")
+        assert model.jit_compile is False
+        assert model.predict(tf.constant([["a", "a"]])).tolist() == [[0, 0]]
+        """
+    )

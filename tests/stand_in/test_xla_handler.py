@@ -49,7 +49,7 @@ assert cost.xla_scratch_bytes < 34 * len(x), cost
 
 
 @pytest.mark.parametrize(
-    "files", [["properties", "lookup"], ["reduce", "rows"]], ids="-".join
+    "files", [["properties", "index_of"], ["reduce", "per_row"]], ids="-".join
 )
 def test_the_drawn_cases(run_pytest, files):
-    run_pytest("cuda handler", "xla and CPU", files, share=0.5)
+    run_pytest("cuda handler", "xla and not portable and not gpu", files, share=0.5)

@@ -10,11 +10,10 @@ import zlib
 import hypothesis
 import numpy as np
 import strategies
-import switches
 import tensorflow as tf
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from routes import MASKED, PREPARERS
+from routes import COMPILED, MASKED, PORTABLE, PREPARERS
 
 FEWEST_CASES = 25  # That any test must pass on its route.
 FEWEST_GRAPHS, INPUTS_A_GRAPH = 5, 5
@@ -25,14 +24,15 @@ SHARES = {
     "graph": 0.5,
     # XLA keeps all that it compiles, and crashes when some 1,500 graphs have used up
     # the memory maps of a process. For more cases, run more seeds.
-    **{route: 0.1 for route in PREPARERS if "xla" in route},
+    **dict.fromkeys(COMPILED, 0.1),
 }
 passed_cases = collections.Counter()  # By route. conftest.py reports them.
 
 
 def dtypes_of(route):
-    in_xla = strategies.REAL + strategies.COMPLEX * switches.XLA_CALLS_KERNELS
-    return in_xla if "xla" in route else strategies.ALL
+    if route not in COMPILED:
+        return strategies.ALL
+    return strategies.REAL + strategies.COMPLEX * (route not in PORTABLE)
 
 
 class Drawn:
@@ -41,26 +41,26 @@ class Drawn:
     def __init__(self, route, draw, dtypes):
         self.route, self.draw, self.cases = route, draw, 0
         self.dtype = draw(st.sampled_from(dtypes))
-        self.options = draw(strategies.options(self.dtype, "portable" not in route))
+        self.options = draw(strategies.options(self.dtype, route not in PORTABLE))
 
     def shape_and_axis(self):
         shape = self.draw(
-            strategies.thin_shapes if self.route == MASKED else strategies.shapes
+            strategies.thin_shapes if self.route in MASKED else strategies.shapes
         )
         return shape, self.draw(strategies.axes(len(shape)))
 
     def prepare(self, function, *, unmasked=(), tied=(), **options):
         """Returns `function` on the route, for arrays of one shape and dtype."""
-        if self.route == MASKED:
+        if self.route in MASKED:
             seed = self.draw(st.integers(0, 2**16))
             options.update(mask_seed=seed, unmasked=unmasked, tied=tied)
         return PREPARERS[self.route](function, **options)
 
     def array(self, dtype, shape):
         x = self.draw(strategies.arrays(dtype, shape))
-        is_thin = self.route == MASKED or min(shape, default=1) == 1
-        if "xla" in self.route and dtype == tf.bfloat16 and is_thin:
-            # XLA damages NaNs and subnormals here: an expected failure in test_xla.py.
+        is_thin = self.route in MASKED or min(shape, default=1) == 1
+        if self.route in COMPILED and dtype == tf.bfloat16 and is_thin:
+            # XLA damages NaNs and subnormals here: see test_compiling.py.
             magnitudes = x.view(np.uint16) & 0x7FFF
             is_damaged = (magnitudes > 0) & (magnitudes < 0x80) | (magnitudes > 0x7F80)
             return np.where(is_damaged, np.ones([], x.dtype), x)
@@ -78,7 +78,7 @@ def for_all(route, check, dtypes=None, share=1):
     fewest = FEWEST_GRAPHS * (INPUTS_A_GRAPH if "eager" in route else 1)
     examples = int(share * SHARES.get(route, 0.25) * settings().max_examples)
     # Shrinking a failure would compile or convert hundreds of graphs.
-    is_slow = "xla" in route or route == "onnx"
+    is_slow = route in COMPILED or route == "onnx"
     phases = [Phase.generate] if is_slow else settings().phases
     test = os.environ["PYTEST_CURRENT_TEST"].rpartition("/")[2]
     before = passed_cases[route]

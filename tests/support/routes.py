@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 import tf_unique
+from tf_unique._process.switches import portable_scopes
 
 
 def as_input(x):
@@ -95,7 +96,7 @@ def _xla_without_dimensions(function, **options):
     )
 
 
-def choose_spares(shapes, choices, unmasked, tied):
+def choose_spares(shapes, choices, unmasked, tied, one_mask):
     """Returns for each shape the spare slices of each axis that has a mask."""
     spares = [
         {
@@ -108,7 +109,7 @@ def choose_spares(shapes, choices, unmasked, tied):
     for first, second in tied:
         if first not in spares[0]:
             spares[1].pop(second, None)
-        elif shapes[0][first] == 0 or second not in spares[1]:
+        elif one_mask or shapes[0][first] == 0 or second not in spares[1]:
             spares[1][second] = spares[0][first]
     return spares
 
@@ -118,8 +119,11 @@ def _xla_with_masks(function, mask_seed=0, unmasked=(), tied=(), **options):
 
     Such a dimension arrives with up to two spare slices, which a mask then drops.
     `unmasked` lists axes that have none. `tied` lists pairs of axes, of the first input
-    and of the second, that have one length. The lowering needs both masked or neither.
+    and of the second, that have one length. Stock ops need one mask for both.
     """
+
+    def one_mask():
+        return bool(tied and portable_scopes)
 
     def add_spares(x, spares):
         """Returns the longer array, and the mask of each dimension that has one."""
@@ -131,7 +135,7 @@ def _xla_with_masks(function, mask_seed=0, unmasked=(), tied=(), **options):
 
     def drop_spares(x, masks):
         kept = {axis: tf.size(tf.where(mask)) for axis, mask in masks.items()}
-        if len(kept) == 1 and 0 not in x.shape:
+        if len(kept) == 1 and 0 not in x.shape and not one_mask():
             ((axis, length),) = kept.items()
             return tf.gather(x, tf.range(length), axis=axis)
         # XLA's own gather fails on an array that is empty, or masked already.
@@ -140,13 +144,17 @@ def _xla_with_masks(function, mask_seed=0, unmasked=(), tied=(), **options):
 
     @functools.partial(tf.function, jit_compile=True, autograph=False)
     def compiled(inputs, is_tuple):
+        for first, second in tied if one_mask() else ():
+            if first in inputs[0][1]:
+                inputs[1][1][second] = inputs[0][1][first]
         parts = tuple(drop_spares(*each) for each in inputs)
         return function(parts if is_tuple else parts[0], **options)
 
     def call(x):
         x, choices = as_input(x), random.Random(mask_seed)
         parts = tf.nest.flatten(x)
-        spares = choose_spares([part.shape for part in parts], choices, unmasked, tied)
+        shapes = [part.shape for part in parts]
+        spares = choose_spares(shapes, choices, unmasked, tied, one_mask())
         inputs = [*map(add_spares, parts, spares)]
         return compiled(inputs, isinstance(x, tuple))
 
@@ -159,18 +167,28 @@ def _portable(prepare):
     )
 
 
-MASKED = "xla with masks"
 PREPARERS = {
     "eager": _eager,
     "graph": _graph,
     "shapeless": _shapeless,
-    "portable eager": _portable(_eager),
-    "portable graph": _portable(_graph),
-    "portable shapeless": _portable(_shapeless),
-    "portable v1 graph": _portable(_v1_graph),
     "xla": _xla,
     "xla without dimensions": _xla_without_dimensions,
-    MASKED: _xla_with_masks,
+    "xla with masks": _xla_with_masks,
+}
+PREPARERS |= {f"portable {name}": _portable(each) for name, each in PREPARERS.items()}
+PREPARERS["portable v1 graph"] = _portable(_v1_graph)
+
+PORTABLE = [name for name in PREPARERS if name.startswith("portable")]
+MASKED = ["xla with masks", "portable xla with masks"]
+BY_RANK = ["xla without dimensions", "portable xla without dimensions"]
+SHAPELESS = ["shapeless", "portable shapeless"]
+COMPILED = ["xla", "portable xla", *BY_RANK, *MASKED]
+UNCOMPILED = [name for name in PREPARERS if name not in COMPILED]
+# conftest.py gives these markers to each test that has such a `route`.
+MARKERS = {
+    "xla": COMPILED,
+    "portable": PORTABLE,
+    "run_time_shapes": SHAPELESS + BY_RANK + MASKED,
 }
 
 

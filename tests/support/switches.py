@@ -1,4 +1,4 @@
-"""Switches that hold for a whole process. test_switches.py starts one for each."""
+"""Switches that hold for a whole process. `run_pytest` starts one for each."""
 
 import ctypes
 import os
@@ -9,14 +9,13 @@ import tf_unique
 
 CURRENT = os.environ.get("TF_UNIQUE_TEST_SWITCH", "")
 XLA_CALLS_CUDA = CURRENT == "cuda handler"  # On the stand-ins.
-XLA_CALLS_KERNELS = CURRENT == "accelerate_xla" or XLA_CALLS_CUDA
 
 
 def apply():
-    if XLA_CALLS_KERNELS:
+    if tf.config.list_physical_devices("GPU"):
         tf_unique.accelerate_xla()
-        if XLA_CALLS_CUDA:
-            ctypes.CDLL("libxla_bridge.so").SendXlaCallsToTheStandIn()
+    if XLA_CALLS_CUDA:
+        ctypes.CDLL("libxla_bridge.so").SendXlaCallsToTheStandIn()
     elif CURRENT.startswith("numpy "):
         mode = CURRENT.split()[1]
         tf.experimental.numpy.experimental_enable_numpy_behavior(

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import reference
 import strategies
-import switches
 import tensorflow as tf
 from processes import run_python
 from reference import assert_same_bits
@@ -12,26 +11,24 @@ from routes import ROUTES, xla
 
 import tf_unique
 
-by_default = pytest.mark.skipif(
-    switches.XLA_CALLS_KERNELS, reason="after accelerate_xla"
-)
+pytestmark = pytest.mark.xla
 
 
 def counts(x):
     return tf_unique.unique_with_counts(x).count
 
 
-def test_counts(device):
+def test_counts(device, backend):
     assert xla(counts, [3, 1, 3, 2]).numpy().tolist() == [2, 1, 1]
 
 
 @pytest.mark.parametrize("width", [16, 17, 40])
-def test_rows_beyond_what_some_xla_sorts_at_once(device, width):
+def test_rows_beyond_what_some_xla_sorts_at_once(device, backend, width):
     x = np.eye(width, dtype=np.int32)[[-1, 0, -1]]
     assert xla(tf_unique.unique_v2, x, axis=0).idx.numpy().tolist() == [0, 1, 0]
 
 
-def test_nested_functions_and_control_flow(device):
+def test_nested_functions_and_control_flow(device, backend):
     inner = tf.function(counts)
     middle = tf.function(lambda x: tf.cond(x[0] > 0, lambda: inner(x)[0], lambda: 0))
     assert xla(middle, [3, 1, 3, 2]) == 2
@@ -52,7 +49,7 @@ def test_nested_functions_and_control_flow(device):
     ("copies", "axis"), [(0, 0), (1, 0), (3, 0), (3, 1), (2, None)]
 )
 def test_input_whose_length_is_known_only_at_run_time(
-    device, function, options, dtype, copies, axis
+    device, backend, function, options, dtype, copies, axis
 ):
     def of_positives(x):
         keys = tf.gather(x - 1, tf.where(x > 0)[:, 0])
@@ -68,7 +65,7 @@ def test_input_whose_length_is_known_only_at_run_time(
 @pytest.mark.parametrize(
     ("axis", "size"), [(None, None), (None, 7), (0, 4), (1, None), (1, 4)]
 )
-def test_nans_and_subnormals_keep_their_bits(device, dtype, axis, size):
+def test_nans_and_subnormals_keep_their_bits(device, backend, dtype, axis, size):
     sign, infinity = np.array([-0.0, np.inf], dtype.as_numpy_dtype).view(
         f"u{dtype.size}"
     )
@@ -85,7 +82,7 @@ def test_nans_and_subnormals_keep_their_bits(device, dtype, axis, size):
     raises=AssertionError,
     reason="XLA copies it as float32",
 )
-def test_thin_bfloat16_keeps_its_bits():
+def test_thin_bfloat16_keeps_its_bits(backend):
     x = np.uint16([[0x7F81], [1], [0xFF83]]).view(tf.bfloat16.as_numpy_dtype)
     with tf.device("CPU:0"):
         actual = xla(tf_unique.unique_all, tf.constant(x), axis=0)
@@ -95,14 +92,14 @@ def test_thin_bfloat16_keeps_its_bits():
 @pytest.mark.parametrize("route", ["xla", "xla without dimensions"])
 @pytest.mark.parametrize("shape", [(0,), (3, 0), (0, 3), (2, 0, 2)], ids=str)
 @pytest.mark.parametrize("options", [{}, {"sorted": True}, {"size": 2}], ids=str)
-def test_empty_shapes(device, route, shape, options):
+def test_empty_shapes(device, backend, route, shape, options):
     x = np.zeros(shape, np.float32)
     actual = ROUTES[route](tf_unique.unique_all, x, axis=0, **options)
     assert_same_bits(actual, reference.unique_all(x, 0, **options))
 
 
 @pytest.mark.parametrize("options", [{}, {"sorted": True}], ids=str)
-def test_constant_input(device, options):
+def test_constant_input(device, backend, options):
     x = np.float32([[1, 2], [1, 2], [0, 1]])
     compiled = tf.function(
         lambda: tf_unique.unique_all(x, 0, **options), jit_compile=True
@@ -115,7 +112,7 @@ def test_constant_input(device, options):
     [([[1, 1, 2]], 2), ([[1, 1, 2]], -3), ([1, 1], 1), ([[1]], [0, 1]), ([[1]], [])],
 )
 @pytest.mark.parametrize("shape_is_known", [True, False])
-def test_a_wrong_axis_in_a_tensor(device, x, axis, shape_is_known):
+def test_a_wrong_axis_in_a_tensor(device, backend, x, axis, shape_is_known):
     inputs = tf.constant(x), tf.constant(axis, tf.int32)
     signature = None if shape_is_known else [tf.TensorSpec(None, tf.int32)] * 2
     compiled = tf.function(tf_unique.unique_v2, signature, jit_compile=True)
@@ -125,14 +122,14 @@ def test_a_wrong_axis_in_a_tensor(device, x, axis, shape_is_known):
 
 @pytest.mark.parametrize("axis", [0, -1])
 @pytest.mark.parametrize("size", [None, 3])
-def test_a_right_axis_in_a_tensor(device, axis, size):
+def test_a_right_axis_in_a_tensor(device, backend, axis, size):
     x = np.float32([[1, 1, 2], [1, 1, 2]])
     compiled = tf.function(tf_unique.unique_all, jit_compile=True)
     actual = compiled(x, tf.constant(axis), size=size)
     assert_same_bits(actual, reference.unique_all(x, axis, size=size))
 
 
-def test_a_wrong_rank_that_tracing_cannot_see(device):
+def test_a_wrong_rank_that_tracing_cannot_see(device, backend):
     compiled = tf.function(tf_unique.unique, [tf.TensorSpec(None)], jit_compile=True)
     assert compiled([1.0, 1.0]).idx.numpy().tolist() == [0, 0]
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"x.must.be.1.D"):
@@ -140,7 +137,9 @@ def test_a_wrong_rank_that_tracing_cannot_see(device):
 
 
 @pytest.mark.parametrize("axis", [0, 1, None])
-def test_the_gradient_of_input_whose_length_is_known_only_at_run_time(device, axis):
+def test_the_gradient_of_input_whose_length_is_known_only_at_run_time(
+    device, backend, axis
+):
     def gradient(x):
         with tf.GradientTape() as tape:
             tape.watch(x)
@@ -152,7 +151,7 @@ def test_the_gradient_of_input_whose_length_is_known_only_at_run_time(device, ax
     assert_same_bits(xla(gradient, x), gradient(x))
 
 
-def test_the_gradient_of_an_embedding_over_ragged_ids(device):
+def test_the_gradient_of_an_embedding_over_ragged_ids(device, backend):
     table = tf.Variable(tf.ones([10, 2]))
 
     def gradient(ids):
@@ -165,46 +164,7 @@ def test_the_gradient_of_an_embedding_over_ragged_ids(device):
     assert xla(gradient, ids).numpy().tolist() == [0, 3, 0, 0, 1, 0, 0, 0, 0, 1]
 
 
-@by_default
-def test_a_trace_holds_only_stock_ops_and_says_once_what_is_faster(tmp_path):
-    output = run_python(
-        """
-        import sys, tensorflow as tf, tf_unique
-        module, signature = tf.Module(), [tf.TensorSpec([None], tf.int64)]
-        with tf_unique.portable():
-            tf.function(tf_unique.unique, jit_compile=True)([1, 1])
-        print("Nothing so far.", file=sys.stderr)
-        module.a = tf.function(tf_unique.unique, signature, jit_compile=True)
-        module.b = tf.function(tf_unique.unique_all, signature, jit_compile=True)
-        tf.saved_model.save(module, sys.argv[1])
-        assert "libtf_unique_xla" not in open("/proc/self/maps").read()
-        """,
-        tmp_path,
-    )
-    assert [part.count("accelerate_xla()") for part in output.split("so far.")] == [
-        0,
-        1,
-    ]
-    assert tf_unique.custom_ops_in(tmp_path) == []
-
-
-@by_default
-@pytest.mark.compiles
-def test_if_its_library_cannot_be_built_accelerate_xla_says_why(tmp_path):
-    output = run_python(
-        """
-        import os, sys, tensorflow as tf, tf_unique
-        os.environ.update(TF_UNIQUE_CACHE=sys.argv[1], CXX="no-such-compiler")
-        tf_unique.accelerate_xla()
-        y, _ = tf.function(tf_unique.unique, jit_compile=True)(tf.constant([4, 4]))
-        assert y.numpy().tolist() == [4]
-        """,
-        tmp_path,
-    )
-    assert "no-such-compiler" in output and "leaves new traces on slower" in output
-
-
-def test_one_call_feeds_another(device):
+def test_one_call_feeds_another(device, backend):
     def twice(x):
         return tf_unique.unique_all(tf_unique.unique(x).y // 2, sorted=True)
 
@@ -212,38 +172,17 @@ def test_one_call_feeds_another(device):
     assert_same_bits(xla(twice, x), twice(x))
 
 
-def test_a_function_traced_for_xla_also_runs_outside_it(device):
+def test_a_function_traced_for_xla_also_runs_outside_it(device, backend):
     inner = tf.function(counts)
     x = tf.constant([3, 1, 3])
     assert xla(inner, x).numpy().tolist() == inner(x).numpy().tolist() == [2, 1]
-
-
-@by_default
-def test_a_trace_made_outside_xla_says_what_to_do(device):
-    inner = tf.function(counts)
-    x = tf.constant([3, 1, 3])
-    inner(x)
-    with pytest.raises(
-        tf.errors.InvalidArgumentError, match=r"accelerate_xla.*jit_compile.*portable"
-    ):
-        xla(inner, x)
-
-
-def test_both_ways_out_work(device):
-    x = tf.constant([3, 1, 3])
-    compiled, portable = tf.function(counts, jit_compile=True), tf.function(counts)
-    with tf_unique.portable():
-        portable(x)
-    compiled(x)
-    for inner in (compiled, portable):
-        assert xla(inner, x).numpy().tolist() == [2, 1]
 
 
 @pytest.mark.parametrize(
     ("function", "x", "message"),
     [
         (lambda x: tf_unique.unique(["a"]), [1], "dtype string"),
-        pytest.param(tf_unique.unique, [1j], "dtype complex128", marks=by_default),
+        (tf_unique.portable()(tf_unique.unique), [1j], "dtype complex128"),
         (tf_unique.unique_per_row, [[1]], "unique_per_row"),
         (tf_unique.unique_across_replicas, [1], "unique_across_replicas"),
     ],
@@ -253,6 +192,7 @@ def test_what_xla_cannot_do_is_refused_while_tracing(function, x, message):
         xla(function, x)
 
 
+@pytest.mark.slow
 def test_automatic_clustering_passes_over_the_ops():
     run_python(
         """

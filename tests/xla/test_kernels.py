@@ -1,4 +1,8 @@
-"""What XLA gains from accelerate_xla(). test_switches.py runs these after it."""
+"""XLA calls the kernels, with no switch where there are only CPUs."""
+
+import argparse
+import inspect
+import shutil
 
 import numpy as np
 import pytest
@@ -9,6 +13,12 @@ from reference import assert_same_bits
 from routes import xla
 
 import tf_unique
+from _tf_unique_build import cache, op_library
+
+pytestmark = pytest.mark.xla
+only_cpus = pytest.mark.skipif(
+    bool(tf.config.list_physical_devices("GPU")), reason="there is a GPU"
+)
 
 
 def calls_kernels(function, *inputs):
@@ -109,6 +119,7 @@ for result in stock(zeros, axis):
 @pytest.mark.parametrize(
     "order", [("xla", "builtins"), ("builtins", "xla")], ids="-".join
 )
+@pytest.mark.slow
 def test_with_accelerate_builtins_in_either_order(order):
     switches = "".join(f"tf_unique.accelerate_{name}()\n" for name in order * 2)
     run_python(
@@ -120,6 +131,7 @@ def test_stock_ops_stay_stock_without_accelerate_builtins():
     assert not calls_kernels(lambda x: tf.unique(x), tf.constant([1, 1]))
 
 
+@pytest.mark.slow
 def test_a_host_without_the_package(tmp_path):
     module = tf.Module()
     module.run = tf.function(
@@ -179,3 +191,92 @@ def test_data_whose_length_turns_out_wrong_at_run_time(device):
     assert xla(masked, [2, 2, 3]).numpy().tolist() == [4, 3]
     with pytest.raises(tf.errors.OpError, match="data must have the leading"):
         xla(masked, [2, 0, 3]).numpy()
+
+
+EARLIER_TRACE = """
+import os, sys, tensorflow as tf, tf_unique
+inner, x = tf.function(tf_unique.unique), tf.constant([4, 4])
+inner(x)
+earlier = tf.function(lambda x: inner(x).y, jit_compile=True)
+new = tf.function(lambda x: tf_unique.unique(x).y, jit_compile=True)
+"""
+
+
+@only_cpus
+@pytest.mark.slow
+def test_a_new_process_needs_no_switch():
+    tf_unique.library_path(xla=True)
+    run_python(
+        EARLIER_TRACE
+        + """
+assert earlier(x).numpy().tolist() == [4]
+assert '"tf_unique"' in new.experimental_get_compiler_ir(x)("hlo")
+tf_unique.accelerate_builtins()
+stock = tf.function(tf.unique, jit_compile=True)
+assert '"tf_unique"' in stock.experimental_get_compiler_ir(x)("hlo")
+"""
+    )
+
+
+@pytest.fixture
+def cache_without_xla(tmp_path):
+    shutil.copy(tf_unique.library_path(), tmp_path)
+    return tmp_path
+
+
+@only_cpus
+@pytest.mark.slow
+@pytest.mark.compiles
+def test_only_the_first_trace_under_xla_builds_its_library(cache_without_xla):
+    output = run_python(
+        EARLIER_TRACE
+        + """
+import pytest, shutil
+from _tf_unique_build import op_library
+with pytest.raises(tf.errors.InvalidArgumentError, match="accelerate_xla.*jit_"):
+    earlier(x)
+op_library._build = lambda _, target: print("Built.") or shutil.copy(sys.argv[1], target)
+assert '"tf_unique"' in new.experimental_get_compiler_ir(x)("hlo")
+assert tf.function(lambda x: inner(x).y, jit_compile=True)(x).numpy().tolist() == [4]
+""",
+        tf_unique.library_path(xla=True),
+        TF_UNIQUE_CACHE=cache_without_xla,
+    )
+    assert output.count("Built.") == 1 and "compiling" not in output
+
+
+@only_cpus
+@pytest.mark.slow
+@pytest.mark.compiles
+@pytest.mark.parametrize("fault", ["no compiler", "no library"])
+def test_a_fault_of_the_xla_library_only_slows_xla(
+    cache_without_xla, monkeypatch, fault
+):
+    monkeypatch.setenv("TF_UNIQUE_CACHE", str(cache_without_xla))
+    if fault == "no library":
+        name = op_library.library_name(op_library.XLA)
+        cache.add(name, lambda target: target.write_text("junk"))
+    output = run_python(
+        EARLIER_TRACE + "assert new(x).numpy().tolist() == [4]", CXX="no-such-compiler"
+    )
+    assert ("cannot load" if fault == "no library" else "no-such-compiler") in output
+    assert output.count("many times slower") == 1
+
+
+@pytest.mark.slow
+def test_columns_of_real_text_in_a_function_under_xla_and_reloaded(device, tmp_path):
+    words = np.array(inspect.getsource(argparse).split())
+    ids = tf_unique.unique(words).idx.numpy()
+    x = tf.constant(np.stack([ids[:-2], ids[1:-1], ids[2:]]))
+    module, signature = tf.Module(), [tf.TensorSpec([3, None], tf.int32)]
+    module.plain, module.compiled = (
+        tf.function(lambda x: tf_unique.unique_v2(x, 1)[:], signature, jit_compile=jit)
+        for jit in (False, True)
+    )
+    tf.saved_model.save(module, tmp_path)
+    assert tf_unique.custom_ops_in(tmp_path) == ["TfUnique>UniqueV2"]
+    assert '"tf_unique"' in module.compiled.experimental_get_compiler_ir(x)("hlo")
+    with tf.device("CPU:0"):
+        expected = tuple(tf.raw_ops.UniqueV2(x=x, axis=[1]))
+    for model in (module, tf.saved_model.load(tmp_path)):
+        assert_same_bits((model.plain(x), model.compiled(x)), (expected, expected))

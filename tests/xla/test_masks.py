@@ -2,24 +2,18 @@
 
 import numpy as np
 import pytest
-import switches
 import tensorflow as tf
 from reference import assert_same_bits
-from routes import xla
+from routes import ROUTES, xla
 
 import tf_unique
 
 mask = tf.boolean_mask
-by_default = pytest.mark.skipif(
-    switches.XLA_CALLS_KERNELS, reason="after accelerate_xla"
-)
-after_accelerate_xla = pytest.mark.skipif(
-    not switches.XLA_CALLS_KERNELS, reason="needs accelerate_xla"
-)
+pytestmark = pytest.mark.xla
 
 
 @pytest.mark.parametrize("axis", [0, 1, 2])
-def test_a_masked_dimension_of_one_between_two_others(device, axis):
+def test_a_masked_dimension_of_one_between_two_others(device, backend, axis):
     def y_of(pair):
         x, keep = pair
         kept = tf.size(tf.where(keep))
@@ -29,7 +23,7 @@ def test_a_masked_dimension_of_one_between_two_others(device, axis):
     assert_same_bits(xla(y_of, (x, [True, True, False])), x[:, :, :2])
 
 
-def test_a_masked_dimension_of_one_within_the_slices(device):
+def test_a_masked_dimension_of_one_within_the_slices(device, backend):
     def calls(pair):
         x = mask(*pair, axis=1)
         return tf_unique.unique_v2(x, 0).y, tf_unique.unique_reduce(
@@ -40,13 +34,13 @@ def test_a_masked_dimension_of_one_within_the_slices(device):
     assert (y.numpy().tolist(), sums.numpy().tolist()) == ([[3], [1]], [[6], [1]])
 
 
-def test_one_slice_between_other_dimensions(device):
+def test_one_slice_between_other_dimensions(device, backend):
     assert_same_bits(
         xla(tf_unique.unique_v2, tf.ones([2, 1, 2]), axis=1).y, np.ones([2, 1, 2], "f")
     )
 
 
-def test_masked_keys_with_data_that_is_not(device):
+def test_masked_keys_with_data_that_is_not(device, backend):
     def sums(x):
         return tf_unique.unique_reduce(mask(x, x > 1), tf.ones([3, 2])).reduced
 
@@ -56,23 +50,67 @@ def test_masked_keys_with_data_that_is_not(device):
         xla(sums, [1, 2, 2]).numpy()
 
 
-@by_default
-def test_two_masks_that_differ_spoil_the_results(device):
-    def calls(x):
-        keys, data = mask(x, x > 1), mask(x, x > 0)
-        reduced = tf_unique.unique_reduce(
-            keys, (data, tf.cast(data, tf.float32))
-        ).reduced
-        return *reduced, tf_unique.index_of(keys[None], data[None], axis=0)
-
-    assert_same_bits(
-        xla(calls, [2, 2, 2]), (np.int32([6]), np.float32([6]), np.int32([0]))
-    )
-    lowest = np.int32([tf.int32.min])
-    assert_same_bits(xla(calls, [1, 2, 2]), (lowest, np.float32([np.nan]), lowest))
+OF_TWO_LENGTHS = {
+    "reduce": lambda a, b: tf_unique.unique_reduce(a, b).reduced,
+    "records": lambda a, b: tf_unique.unique({"a": a, "b": b}).idx,
+    "duplicated": lambda a, b: tf_unique.duplicated({"a": a, "b": b}),
+    "index_of": lambda a, b: tf_unique.index_of(a[None], b[None], axis=0),
+    "index_of records": lambda a, b: tf_unique.index_of(
+        {"a": a, "b": b}, {"a": [2], "b": [2]}
+    ),
+}
+each_call = pytest.mark.parametrize("name", OF_TWO_LENGTHS)
 
 
-@after_accelerate_xla
+@each_call
+@pytest.mark.parametrize("is_traced_first", [False, True])
+def test_two_masks_that_differ_fail_at_run_time(device, name, is_traced_first):
+    inner = tf.function(OF_TWO_LENGTHS[name], [tf.TensorSpec([None], tf.int32)] * 2)
+    if is_traced_first:
+        inner([1], [1])
+
+    def call(x):
+        return inner(mask(x, x > 1), mask(x, x > 0))
+
+    compiled = tf.function(call, jit_compile=True)
+    x = tf.constant([2, 0, 3, 2])
+    assert_same_bits(compiled(x), OF_TWO_LENGTHS[name](x[x > 1], x[x > 0]))
+    with pytest.raises(
+        tf.errors.OpError, match=r"lengths differ|[Ss]hapes|[Dd]imension"
+    ):
+        compiled(tf.constant([2, 1, 3, 2])).numpy()
+
+
+@each_call
+def test_stock_ops_refuse_two_masks_while_compiling(device, name):
+    def call(x):
+        return OF_TWO_LENGTHS[name](mask(x, x > 1), mask(x, x > 0))
+
+    with tf_unique.portable(), pytest.raises(tf.errors.OpError, match=r"apply.one.mask"):
+        xla(call, [2, 2, 2])
+
+
+@each_call
+@pytest.mark.parametrize(
+    "pair_of",
+    [
+        lambda x: (mask(x, x > 1), mask(x + 1, x > 1)),
+        lambda x: (x[x > 1], 2 * x[x > 1] + 1),
+        lambda x: (x[x > 1], tf.ones([tf.shape(x[x > 1])[0]], tf.int32)),
+        lambda x: (x[: x[0]], (x + 1)[: x[0]]),
+        lambda x: tf_unique.unique_with_counts(x)[::2],
+        lambda x: (x[x > 1], tf_unique.unique(x[x > 1]).idx),
+    ],
+    ids=["mask", "arithmetic", "shape", "slice", "results", "idx"],
+)
+def test_stock_ops_compile_what_has_one_length(device, name, pair_of):
+    def call(x):
+        return OF_TWO_LENGTHS[name](*pair_of(x))
+
+    x = tf.constant([2, 0, 3, 2])
+    assert_same_bits(ROUTES["portable xla"](call, x), call(x))
+
+
 def test_one_key_masked_to_none_with_data_masked_twice(device):
     """The second mask loses the first one's length. On stock ops, XLA refuses it."""
 
@@ -86,7 +124,6 @@ def test_one_key_masked_to_none_with_data_masked_twice(device):
     assert [result.shape for result in results] == [[0], [0], [0], [0, 2]]
 
 
-@after_accelerate_xla
 def test_masked_rows_with_a_size_of_zero(device):
     results = xla(
         lambda pair: tf_unique.unique_per_row(mask(*pair), size=0),
@@ -95,12 +132,12 @@ def test_masked_rows_with_a_size_of_zero(device):
     assert [result.shape for result in results] == [[1, 0], [1, 3], [1, 0]]
 
 
-def test_an_axis_that_a_mask_leaves_empty(device):
+def test_an_axis_that_a_mask_leaves_empty(device, backend):
     y = xla(lambda x: tf_unique.unique_v2(x, mask([0], [False])).y, [4, 4, 5])
     assert y.numpy().tolist() == [4, 5]
 
 
-def test_constant_keys(device):
+def test_constant_keys(device, backend):
     """Tracing can work their lengths out, and XLA still has only the bounds."""
 
     def gradient(data):
@@ -114,7 +151,7 @@ def test_constant_keys(device):
     )
 
 
-def test_known_lengths_stay_known_to_the_compiler(device):
+def test_known_lengths_stay_known_to_the_compiler(device, backend):
     """tf.linspace takes only a constant."""
     compiled = tf.function(
         lambda x: tf.linspace(0.0, 1.0, tf.shape(tf_unique.unique_v2(x, 1).y)[0]),
@@ -127,7 +164,7 @@ def test_known_lengths_stay_known_to_the_compiler(device):
 @pytest.mark.parametrize("is_masked", [False, True])
 @pytest.mark.parametrize("reduction", ["max", "mean", "last", None])
 def test_a_tape_outside_a_compiled_or_saved_trace(
-    device, tmp_path, caplog, reduction, is_masked
+    device, backend, tmp_path, caplog, reduction, is_masked
 ):
     """Its forward pass returns more tensors. XLA spoils one that comes twice."""
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import tensorflow as tf
 
-from tf_unique._build import op_library
+from _tf_unique_build import op_library
 from tf_unique._process import switches
 from tf_unique._process import xla as xla_library
 from tf_unique._process.libraries import MAIN

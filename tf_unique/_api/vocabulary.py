@@ -106,7 +106,7 @@ class Vocabulary(StoredTable):
 
     @without_autograph
     def keys_of(self, ids: TensorLike) -> Any:
-        """Returns the key of each id, in the form of `ids`. An unknown id is an error."""
+        """Returns the key of each id, in the form of `ids`. All must be in use."""
         return methods.keys_of(self._readable(), ids)
 
     @without_autograph

@@ -46,8 +46,8 @@ def require_kernels(what: str) -> None:
     require_uncompiled(what)
     if portable_scopes:
         raise ValueError(
-            f"portable() has no stock op for {what}. Make this call outside it. Inside, "
-            "a Vocabulary has index_of, keys_of and size."
+            f"portable() has no stock op for {what}. Make this call outside it. "
+            "Inside, a Vocabulary has index_of, keys_of and size."
         )
 
 

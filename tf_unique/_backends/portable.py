@@ -1,4 +1,4 @@
-"""The backend of stock ops. It asks our ops for their static shapes and their errors."""
+"""The backend of stock ops. It asks our ops for their static shapes and errors."""
 
 from __future__ import annotations
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tf_unique._build import op_library
-from tf_unique._build.tools import BuildError
+from _tf_unique_build import op_library
+from _tf_unique_build.tools import BuildError
 
 
 class Loaded(NamedTuple):

@@ -8,8 +8,8 @@ import threading
 
 import tensorflow as tf
 
-from tf_unique._build import op_library
-from tf_unique._build.tools import BuildError
+from _tf_unique_build import op_library
+from _tf_unique_build.tools import BuildError
 from tf_unique._process.libraries import Loaded, load
 
 _USES_STOCK_OPS = "Under XLA, tf_unique uses stock ops, which are many times slower."

@@ -136,7 +136,7 @@ def _key_columns(
             or column.shape.rank is None
         ):
             raise ValueError(
-                f"A key must be a dense or ragged tensor of known rank, but is {column}. "
+                f"A key must be dense or ragged, and of known rank, but is {column}. "
                 "Pass a key function that gives such tensors."
             )
         if batched and column.shape.rank == 0:

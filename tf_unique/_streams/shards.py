@@ -111,7 +111,7 @@ class Shards:
     def _on_shards(
         self, work: Callable[..., Any], shards: tf.Tensor, inputs: list[tf.Tensor]
     ) -> list[tf.Tensor]:
-        """Calls `work(shard, *its rows of the inputs)`, and joins the results by row."""
+        """Calls `work(shard, *its rows of inputs)`, and joins the results by row."""
         rows = tf.dynamic_partition(
             tf.range(tf.size(shards)), tf.cast(shards, tf.int32), len(self._tables)
         )

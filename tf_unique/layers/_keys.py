@@ -60,7 +60,7 @@ class Keys(keras.Variable):
         if dtype != self.key_dtype:
             raise TypeError(
                 f"{self._layer.name} holds {self.key_dtype.name} keys, but got "
-                f"{dtype.name}. Give keras.Input the dtype of the keys, or set key_dtype."
+                f"{dtype.name}. Set the dtype of keras.Input, or key_dtype."
             )
         return self.vocabulary
 

@@ -332,7 +332,9 @@ class Lookup(keras.layers.Layer):
             self._keys.vocabulary_of(self._dtype_for(tf.as_dtype(x.dtype)))
         if not self._ids.is_encoded:
             dtype = self._output_dtype().name
-            return keras.KerasTensor(x.shape, dtype, sparse=x.sparse, ragged=x.ragged)
+            # Keras 3.8, the last for NumPy 1, has no such flag.
+            form = {"ragged": True} if getattr(x, "ragged", False) else {}
+            return keras.KerasTensor(x.shape, dtype, sparse=x.sparse, **form)
         keeps_last = self.output_mode == "one_hot" and x.shape[1:][-1:] != (1,)
         shape = (*(x.shape if keeps_last else x.shape[:-1]), self._known_width())
         return keras.KerasTensor(shape, "int64", sparse=self.sparse)
@@ -384,8 +386,8 @@ _IN_CONFIG = (
     *("invert", "output_mode", "pad_to_max_tokens", "sparse"),
 )
 _HAS_NO_KEYS = (
-    "has no keys yet. Call it with training=True, as fit does if the model's call takes "
-    "`training`. Or call adapt or set_vocabulary, or load its weights."
+    "has no keys yet. Call it with training=True, as fit does if the model's call "
+    "takes `training`. Or call adapt or set_vocabulary, or load its weights."
 )
 _MAY_HAVE_BEEN_CAST = (
     "got float32 keys of 2^24 or more, where a cast merges integers. Give keras.Input "

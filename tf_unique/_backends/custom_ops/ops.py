@@ -69,7 +69,7 @@ def _plan(call: Call) -> _Plan:
 
 
 class CustomOps(Backend):
-    """Adds ops to a graph. Their ids come from unique, so no GPU waits to check them."""
+    """Adds ops to a graph. Ids come from unique, so no GPU waits to check them."""
 
     def group(self, call: Call) -> Outputs:
         op, readers, attributes = _plan(call)

@@ -14,7 +14,7 @@ _segment_sum = tf.math.unsorted_segment_sum
 
 
 def by_group(rows: tf.Tensor, idx: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
-    """Returns a row for each group, and one more for the keys whose `idx` is past them."""
+    """Returns a row for each group, and one more for the keys that are in none."""
     groups = tf.size(count) + 1
     if rows.dtype.real_dtype != tf.float32 or (idx.shape[0] or np.inf) < 2 * _TERMS:
         return _segment_sum(rows, idx, groups)

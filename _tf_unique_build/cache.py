@@ -18,8 +18,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from tf_unique._build import tools
-from tf_unique._build.tools import BuildError
+from _tf_unique_build import tools
+from _tf_unique_build.tools import BuildError
 
 _WORK_PREFIX = "building-"
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -44,7 +44,9 @@ def add(name: str, build: Callable[[Path], None]) -> Path:
             built = Path(work, name)
             build(built)
             data = built.read_bytes()
-            built.write_bytes(data + hashlib.sha256(data).digest())  # Loaders ignore it.
+            built.write_bytes(
+                data + hashlib.sha256(data).digest()
+            )  # dlopen skips it.
             built.chmod(0o755)
             # On NFS, replacing a file would break the machines that have loaded it.
             if not _is_usable(target):
@@ -76,7 +78,9 @@ def _is_private(path: Path, may_be_sticky: bool = False) -> bool:
     status = path.lstat()
     is_sticky = may_be_sticky and bool(status.st_mode & stat.S_ISVTX)
     writers = stat.S_IWOTH | (0 if _is_own_group(status.st_gid) else stat.S_IWGRP)
-    return status.st_uid in (0, os.geteuid()) and (is_sticky or not status.st_mode & writers)
+    return status.st_uid in (0, os.geteuid()) and (
+        is_sticky or not status.st_mode & writers
+    )
 
 
 def _is_own_group(group_id: int) -> bool:
@@ -85,8 +89,10 @@ def _is_own_group(group_id: int) -> bool:
         user, group = pwd.getpwuid(os.geteuid()), grp.getgrgid(group_id)
     except KeyError:
         return False
-    return group.gr_name == user.pw_name and not group.gr_mem and all(
-        other == user or other.pw_gid != group_id for other in pwd.getpwall()
+    return (
+        group.gr_name == user.pw_name
+        and not group.gr_mem
+        and all(other == user or other.pw_gid != group_id for other in pwd.getpwall())
     )
 
 

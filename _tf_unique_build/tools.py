@@ -39,7 +39,9 @@ def run(command: Command, scratch: Path | None = None) -> str:
     environment = {**os.environ, "TMPDIR": str(scratch)} if scratch else None
     words = [str(word) for word in command]
     try:
-        done = subprocess.run(words, capture_output=True, text=True, errors="replace", env=environment)
+        done = subprocess.run(
+            words, capture_output=True, text=True, errors="replace", env=environment
+        )
     except OSError as error:
         raise BuildError(f"tf_unique cannot run {words[0]!r}: {error}") from error
     output = done.stdout + done.stderr

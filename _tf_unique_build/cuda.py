@@ -10,9 +10,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from tf_unique._build import tools
-from tf_unique._build.ninja import Compiler
-from tf_unique._build.tools import BuildError
+from _tf_unique_build import tools
+from _tf_unique_build.ninja import Compiler
+from _tf_unique_build.tools import BuildError
 
 RUNTIME = "libcudart_static.a"
 OLDEST_VERSION = (12, 4)
@@ -58,7 +58,9 @@ def architectures(nvcc: str) -> list[int]:
     # Machine code also runs on later GPUs of the same major version.
     cards = known - _TEGRAS
     oldest = {min(a for a in cards if a // 10 == b // 10) for b in cards}
-    return sorted(oldest | (known & _TEGRAS if platform.machine() == "aarch64" else set()))
+    return sorted(
+        oldest | (known & _TEGRAS if platform.machine() == "aarch64" else set())
+    )
 
 
 def architecture_flags(nvcc: str) -> list[str]:
@@ -80,7 +82,10 @@ def compiler(nvcc: str, targets: list[str]) -> Compiler:
     flags = [
         *("-std=c++17", "-O3", "-DNDEBUG", "--extended-lambda"),
         *("-Wno-deprecated-gpu-targets", "-ccbin", shutil.which(host) or host),
-        *(f"-Xcompiler={flag}" for flag in ("-fPIC", "-fvisibility=hidden", *host_flags)),
+        *(
+            f"-Xcompiler={flag}"
+            for flag in ("-fPIC", "-fvisibility=hidden", *host_flags)
+        ),
     ]
     version = _ask(nvcc, "--version") + tools.run([*cxx, "--version"])
     return Compiler([nvcc, *flags, *targets], version)

@@ -17,13 +17,13 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tf_unique._build import cache, core, cuda, tools
-from tf_unique._build.tools import BuildError
+from _tf_unique_build import cache, core, cuda, tools
+from _tf_unique_build.tools import BuildError
 
 OLDEST_TENSORFLOW = (2, 16)
 NEWEST_TESTED_TENSORFLOW = (2, 22)
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[1] / "tf_unique"
 _IN_WHEEL = _PACKAGE / "_native"
 _ROOT = _IN_WHEEL if _IN_WHEEL.exists() else _PACKAGE.parent
 
@@ -56,16 +56,23 @@ XLA = Library(
 def find(library: Library) -> Path | None:
     """Returns the file if it needs no compiling."""
     check_version(tf.__version__)
-    for ready_made in (_PACKAGE / f"{library.name}.so", _IN_WHEEL / ready_made_name(library)):
+    for ready_made in (
+        _PACKAGE / f"{library.name}.so",
+        _IN_WHEEL / ready_made_name(library),
+    ):
         if ready_made.exists():
             return ready_made
     if not (_ROOT / core.SOURCE_LISTS).exists():
-        raise BuildError(f"This package has no {library.name}.so, and no source for it.")
+        raise BuildError(
+            f"This package has no {library.name}.so, and no source for it."
+        )
     return cache.find(library_name(library))
 
 
 def find_or_build(library: Library = OPS) -> Path:
-    return find(library) or cache.add(library_name(library), functools.partial(_build, library))
+    return find(library) or cache.add(
+        library_name(library), functools.partial(_build, library)
+    )
 
 
 def check_version(version: str) -> None:
@@ -101,7 +108,10 @@ def library_name(library: Library = OPS) -> str:
     files = core.sources(_ROOT, library.sources, "HEADERS") + core.archives(_IN_WHEEL)
     if _ROOT != _IN_WHEEL:
         nvcc = cuda.find_nvcc()
-        facts += [*core.CXX_FLAGS, *([nvcc, *cuda.architecture_flags(nvcc)] if nvcc else [])]
+        facts += [
+            *core.CXX_FLAGS,
+            *([nvcc, *cuda.architecture_flags(nvcc)] if nvcc else []),
+        ]
         files += core.sources(_ROOT, "CORE", "CPU", "CUDA", "WITH_CUDA", "WITHOUT_CUDA")
     return f"{library.name}-{tf.__version__}-{tools.digest(facts, files)}.so"
 

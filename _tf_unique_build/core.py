@@ -6,9 +6,9 @@ import runpy
 import shutil
 from pathlib import Path
 
-from tf_unique._build import cuda, tools
-from tf_unique._build.ninja import Build, Compiler
-from tf_unique._build.tools import BuildError
+from _tf_unique_build import cuda, tools
+from _tf_unique_build.ninja import Build, Compiler
+from _tf_unique_build.tools import BuildError
 
 CXX_FLAGS = ("-std=c++17", "-O3", "-fPIC", "-fvisibility=hidden", "-Wall")
 ARCHIVE = "libtf_unique_core.a"

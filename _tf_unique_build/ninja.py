@@ -8,12 +8,11 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from tf_unique._build import tools
-from tf_unique._build.tools import Command
+from _tf_unique_build import tools
+from _tf_unique_build.tools import Command
 
 _RULES = """
 rule compile
@@ -89,27 +88,15 @@ class Build:
         jobs = len(os.sched_getaffinity(0))
         path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
         ninja = shutil.which("ninja", path=path)
+        if ninja is None:
+            raise tools.BuildError("To compile the kernels, run `pip install ninja`.")
         with tools.lock_if_possible(self.store):
-            if ninja is None:
-                return self._run_all(jobs)
             manifest = _RULES + "".join(map(_describe, self._steps))
             (self.store / "build.ninja").write_text(manifest, "utf-8")
             command: Command = [ninja, "--quiet", f"-j{jobs}", "-C", self.store]
             output = tools.run(command, self.store)
             lines = output.splitlines(keepends=True)
             sys.stderr.writelines(x for x in lines if not x.startswith("ninja:"))
-
-    def _run_all(self, jobs: int) -> None:
-        """A bare clone needs only g++, and builds it all."""
-
-        def run(step: _Step) -> None:
-            sys.stderr.write(tools.run(["sh", "-c", step.command], self.store))
-
-        with ThreadPoolExecutor(jobs) as pool:
-            list(pool.map(run, [s for s in self._steps if s.rule == "compile"]))
-        for step in self._steps:
-            if step.rule == "link":
-                run(step)
 
 
 def _join(command: Command) -> str:
