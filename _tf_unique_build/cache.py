@@ -44,9 +44,7 @@ def add(name: str, build: Callable[[Path], None]) -> Path:
             built = Path(work, name)
             build(built)
             data = built.read_bytes()
-            built.write_bytes(
-                data + hashlib.sha256(data).digest()
-            )  # dlopen skips it.
+            built.write_bytes(data + hashlib.sha256(data).digest())  # dlopen skips it.
             built.chmod(0o755)
             # On NFS, replacing a file would break the machines that have loaded it.
             if not _is_usable(target):

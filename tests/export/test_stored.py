@@ -16,8 +16,15 @@ import tensorflow as tf
 import tf_unique
 import tf_unique.layers
 
-FORMATS = sorted((Path(__file__).parents[1] / "stored").iterdir())
+STORED = Path(__file__).parents[1] / "stored"
+FORMATS = sorted(STORED.glob("format_?"))
 each_format = pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
+# The changelog has the upgrade step of the first. The second breaks nothing.
+CHANGED_DEFAULTS = {
+    "equal_nan=False by keyword": "equal_nan=True by keyword",
+    "max_tokens": "max_tokens=None",
+}
+NANS_ARE_REPEATS = ["duplicated", "drop_duplicates", "Vocabulary", "layers.Lookup"]
 
 
 def recorded(folder):
@@ -34,6 +41,7 @@ def keeps_op(old, new):
 
 def keeps_signature(old, new):
     """A function may only gain optional parameters, at the end."""
+    old, new = ([p for p in each if "**" not in p] for each in (old, new))
     return new[: len(old)] == old and all("=" in added for added in new[len(old) :])
 
 
@@ -58,6 +66,41 @@ def test_the_checkpoint_and_the_keras_file_load(folder):
     assert model(words, training=True).numpy().tolist() == [[3, 0], [4, 1], [2, 4]]
 
 
+@pytest.mark.parametrize("folder", FORMATS[3:], ids=lambda path: path.name)
+def test_the_state_of_streams_loads(folder):
+    iterator, sharded = (
+        iter(every_op.firsts()),
+        tf_unique.ShardedVocabulary(tf.string, 3),
+    )
+    state = tf.train.Checkpoint(iterator=iterator, sharded=sharded)
+    state.read(str(folder / "streams")).assert_consumed()
+    assert [batch.numpy().tolist() for batch in iterator] == [[9], [4]]
+    assert sharded.counts_of(sharded.index_of(["c", "a"])).numpy().tolist() == [1, 2]
+
+
+def by_weights_file(model, folder):
+    model.load_weights(folder / "nans.weights.h5")
+
+
+def by_checkpoint(model, folder):
+    status = tf.train.Checkpoint(model).read(str(folder / "nans"))
+    status.assert_existing_objects_matched().assert_consumed()
+
+
+@pytest.mark.parametrize("load", [by_weights_file, by_checkpoint, None])
+def test_a_lookup_of_format_3_keeps_its_rule_for_nan(load):
+    """It was trained on [nan, 1, nan], when the default was equal_nan=False."""
+    folder = STORED / "format_3_keras"
+    x = keras.Input([], dtype="float32")
+    model = keras.Model(x, keras.layers.Embedding(9, 1)(tf_unique.layers.Lookup(9)(x)))
+    if load:
+        load(model, folder)
+    else:
+        model = keras.saving.load_model(folder / "nans.keras")
+    assert model.layers[1].equal_nan is False
+    assert model(tf.constant([1.0, float("nan")])).numpy().tolist() == [[2], [0]]
+
+
 @each_format
 def test_the_op_definitions(folder):
     current = interface.describe_ops()
@@ -69,7 +112,8 @@ def test_the_op_definitions(folder):
 def test_the_public_signatures(folder):
     current = interface.describe_python()
     for name, old in recorded(folder)["python"].items():
-        assert keeps_signature(old, current[name]), name
+        changes = CHANGED_DEFAULTS if name in NANS_ARE_REPEATS else {}
+        assert keeps_signature([changes.get(p, p) for p in old], current[name]), name
 
 
 def test_the_comparisons_notice_a_break():

@@ -44,16 +44,15 @@ def test_it_equals_one_unique_of_the_stream(data, dtype, equal_nan, batch_size):
 
 def test_each_iterator_and_epoch_starts_with_nothing_seen():
     kept = drop_duplicates(batches_of([7, 5, 7], [5], [9, 7]))
-    epoch = [[7, 5], [], [9]]
+    epoch = [[7, 5], [9]]
     assert lists(kept) == epoch and lists(kept.repeat(2).prefetch(2)) == epoch * 2
     pairs = Dataset.zip((kept, kept))
     assert lists(pairs) == list(zip(epoch, epoch))
-    assert kept.cardinality() == 3
 
 
 def test_it_can_be_made_inside_a_function_or_another_dataset():
     stream = Dataset.range(2).flat_map(lambda _: drop_duplicates(batches_of([7], [7])))
-    assert lists(stream) == [[7], []] * 2
+    assert lists(stream) == [[7]] * 2
 
 
 def test_the_whole_of_a_nested_record_is_the_key():
@@ -76,7 +75,6 @@ def test_ragged_and_sparse_parts_follow_their_keys(key):
     stream = Dataset.from_tensor_slices((features, [0, 1, 2, 3])).batch(3)
     assert lists(drop_duplicates(stream, key)) == [
         ({"id": [7, 5], "words": [[1], []], "tags": [[0, 1], [3, 3]]}, [0, 2]),
-        ({"id": [], "words": [], "tags": []}, []),
     ]
 
 
@@ -85,7 +83,7 @@ def test_ragged_and_sparse_parts_follow_their_keys(key):
     [
         ([[1, 2], [12], [], [1, 2], [], [2, 1], [1]], [0, 1, 2, 5, 6]),
         ([["a,b"], ["a", "b"], [""], [], ["a", "b"]], [0, 1, 2, 3]),
-        ([[0.0], [-0.0], [NAN], [NAN]], [0, 2, 3]),
+        ([[0.0], [-0.0], [NAN], [-NAN]], [0, 2]),
         ([[[1], [2]], [[1, 2]], [[]], [], [[], []], [[1], [2]]], [0, 1, 2, 3, 4]),
     ],
 )
@@ -100,21 +98,79 @@ def test_dense_rows_whose_width_changes():
     assert lists(drop_duplicates(stream)) == [[[1, 0]], [[1]], [[2, 2]]]
 
 
-def test_an_iterator_is_not_saved_without_what_it_has_seen(tmp_path):
-    iterator = iter(drop_duplicates(batches_of([7], [7])))
-    next(iterator)
-    with pytest.raises(tf.errors.FailedPreconditionError, match="stateful"):
-        tf.train.Checkpoint(iterator=iterator).write(str(tmp_path / "it"))
+def test_ragged_rows_with_nans_that_equal_nothing():
+    rows = Dataset.from_tensor_slices(tf.ragged.constant([[1.0], [NAN], [1.0], [NAN]]))
+    assert len([*drop_duplicates(rows, equal_nan=False, batched=False)]) == 3
+
+
+@pytest.mark.parametrize(
+    ("records", "batched", "expected"),
+    [
+        ([1, 2, 1], None, [1, 2]),
+        (([1, 1, 1], [[5], [6], [5]]), None, [(1, [5]), (1, [6])]),
+        ([[1, 2, 1], [1, 2, 1], [3, 2, 4]], False, [[1, 2, 1], [3, 2, 4]]),
+        ([[1, 2, 1], [1, 2, 1], [3, 2, 4]], True, [[1, 2], [3, 4]]),
+        (tf.ragged.constant([[[1], []], [[1]], [[1], []]]), False, [[[1], []], [[1]]]),
+    ],
+)
+def test_records_and_batches(records, batched, expected):
+    stream = Dataset.from_tensor_slices(records)
+    assert lists(drop_duplicates(stream, batched=batched)) == expected
+
+
+@pytest.mark.parametrize(
+    "form", [tf.identity, lambda x: tf.RaggedTensor.from_tensor(x)]
+)
+def test_a_batch_that_fails_marks_nothing_as_seen(form):
+    ids, extras = batches_of([7, 5], [7, 9]), batches_of([0], [1, 2])
+    stream = Dataset.zip((ids, extras.map(lambda x: form(x[:, None]))))
+    kept = drop_duplicates(stream, lambda ids, _: ids).ignore_errors()
+    assert lists(kept) == [([7, 9], [[1], [2]])]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"key_values": [2]},
+        {"key_values": [-1]},
+        {"key_splits": [0]},
+        {"key_splits": [1]},
+        {"key_splits": [-1, -1]},
+        {"output_types": [tf.string]},
+    ],
+    ids=str,
+)
+def test_the_op_checks_its_attributes(changes):
+    stream = Dataset.from_tensors((np.int64([7, 5]), np.int64([0, 9])))
+    attributes = {
+        **{"key_values": [0], "key_splits": [-1], "batched": True, "equal_nan": True},
+        **{"output_types": [tf.int64], "output_shapes": [[None]], **changes},
+    }
+    op = tf.load_op_library(tf_unique.library_path()).tf_unique_drop_duplicates_dataset
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        variant = op(tf.data.experimental.to_variant(stream), **attributes)
+        list(
+            tf.data.experimental.from_variant(variant, tf.TensorSpec([None], tf.int64))
+        )
 
 
 def test_wrong_arguments():
     batches = batches_of([7, 5])
     for call, error, message in [
         (lambda: drop_duplicates([1]), TypeError, "dataset must be a tf.data.Dataset"),
-        (lambda: drop_duplicates(Dataset.range(3)), ValueError, r"dataset.batch\(\)"),
+        (
+            lambda: drop_duplicates(Dataset.range(3), batched=True),
+            ValueError,
+            "a scalar",
+        ),
+        (
+            lambda: drop_duplicates(Dataset.from_tensors([1])),
+            ValueError,
+            "Pass batched",
+        ),
         (lambda: drop_duplicates(batches, "id"), TypeError, "key must be a function"),
-        (lambda: drop_duplicates(batches, tf.size), ValueError, "a key in each row"),
-        (lambda: drop_duplicates(batches, lambda _: {}), ValueError, "a key in each"),
+        (lambda: drop_duplicates(batches, tf.size), ValueError, "a key for each"),
+        (lambda: drop_duplicates(batches, lambda _: {}), ValueError, "a key for each"),
         (
             lambda: drop_duplicates(batches, tf.sparse.from_dense),
             ValueError,
@@ -123,12 +179,12 @@ def test_wrong_arguments():
         (
             lambda: list(drop_duplicates(batches, lambda x: x[:1])),
             tf.errors.InvalidArgumentError,
-            "a row for each key",
+            "a row for each of its 1 keys",
         ),
         (
             lambda: tf_unique.portable()(drop_duplicates)(batches),
             ValueError,
-            "inside portable",
+            "no stock op",
         ),
     ]:
         with pytest.raises(error, match=message):

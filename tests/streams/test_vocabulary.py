@@ -1,6 +1,5 @@
 """A series of `add` calls equals one unique of the joined batches."""
 
-import ctypes
 import gc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +11,7 @@ import tensorflow as tf
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+from memory import mapped_bytes
 from reference import assert_same_bits
 
 import tf_unique
@@ -201,9 +201,44 @@ def test_calls_in_a_graph_keep_their_order():
     assert lists(calls()) == (3, [0])
 
 
-def test_one_that_a_function_makes_is_new_in_each_call():
-    count = tf.function(lambda x: Vocabulary(tf.int32).add(x).is_first)
-    assert lists([count(tf.constant([4, 4])) for _ in "ab"]) == [[True, False]] * 2
+def test_one_that_a_function_makes_lasts_as_a_variable_does():
+    module = tf.Module()
+
+    @tf.function
+    def add(x):
+        if not hasattr(module, "seen"):
+            module.seen = Vocabulary(tf.int32)
+        return module.seen.add(x).is_first
+
+    assert lists([add(tf.constant([4])) for _ in "ab"]) == [[True], [False]]
+    with pytest.raises(ValueError, match="created on the first call"):
+        tf.function(lambda: Vocabulary(tf.int32).size())()
+
+
+@pytest.mark.parametrize("dtype", strategies.ALL, ids=lambda dtype: dtype.name)
+@pytest.mark.parametrize("row", [(), (3,)])
+def test_keys_and_counts_of_ids(run, dtype, row):
+    x = np.random.default_rng(0).integers(400, size=[900, *row])
+    x = tf.strings.as_string(x, width=30) if dtype == tf.string else tf.cast(x, dtype)
+    vocabulary = Vocabulary(tf.TensorSpec(row, dtype))
+    ids = tf.reshape(vocabulary.add(x).idx, [2, -1])
+    keys, counts = vocabulary.keys().numpy(), vocabulary.counts().numpy()
+    assert_same_bits(run(vocabulary.keys_of, ids), keys[ids])
+    assert_same_bits(run(vocabulary.counts_of, ids), counts[ids])
+
+
+def test_ids_in_any_form_and_wrong_ones():
+    vocabulary = Vocabulary({"name": tf.string})
+    vocabulary.add({"name": ["a", "b", "a"]})
+    ragged = tf.ragged.constant([[1], [], [0]])
+    assert vocabulary.keys_of(ragged)["name"].to_list() == [[b"b"], [], [b"a"]]
+    assert vocabulary.counts_of(0) == 2
+    for method in (vocabulary.keys_of, vocabulary.counts_of):
+        for unknown in (-1, 2):
+            with pytest.raises(Invalid, match=rf"in \[0, 2\).*holds {unknown}"):
+                method([0, unknown])
+        with pytest.raises(TypeError, match="ids must"):
+            method(tf.ones([1]))
 
 
 def test_a_session_keeps_it_between_steps():
@@ -225,16 +260,6 @@ def test_threads_and_tf_data_act_as_if_in_some_order():
         np.sort(x[is_first]), np.unique(x)
     )
     assert np.array_equal(vocabulary.counts(), np.bincount(x.ravel())[keys])
-
-
-def mapped_bytes():
-    """Those of the C library's largest blocks."""
-    mallinfo = ctypes.CDLL(None).mallinfo
-    mallinfo.restype = type(
-        "Info", (ctypes.Structure,), {"_fields_": [("at", ctypes.c_uint * 10)]}
-    )
-    gc.collect()
-    return mallinfo().at[4]
 
 
 def test_its_memory_goes_with_the_last_reference():
@@ -324,7 +349,35 @@ def test_the_ops_check_what_tracing_could_not():
 
 def test_xla_and_portable_name_the_way_out():
     vocabulary = Vocabulary(tf.int64)
-    with pytest.raises(ValueError, match=r"under XLA.*StaticHashTable"):
+    with pytest.raises(ValueError, match=r"XLA cannot compile.*jit_compile=False"):
         tf.function(vocabulary.index_of, jit_compile=True)([1])
-    with tf_unique.portable(), pytest.raises(ValueError, match=r"portable.*StaticHash"):
-        vocabulary.add([1])
+    with tf_unique.portable():
+        with pytest.raises(ValueError, match=r"no stock op.*index_of, keys_of"):
+            vocabulary.add([1])
+        with pytest.raises(ValueError, match="must have integers or strings"):
+            Vocabulary(tf.float32).index_of([1])
+
+
+@pytest.mark.parametrize("dtype", [tf.int8, tf.uint64])
+def test_a_portable_trace_holds_the_keys_as_they_were(tmp_path, dtype):
+    module, last = tf.Module(), dtype.max
+    module.seen = seen = Vocabulary(dtype)
+
+    def trace():
+        function = tf.function(
+            lambda x: (seen.index_of(x), seen.keys_of([0]), seen.size()),
+            [tf.TensorSpec([None], dtype)],
+        )
+        tf_unique.portable()(function.get_concrete_function)()
+        return function
+
+    seen.add([last])
+    earlier = trace()
+    seen.add([5])
+    module.run = trace()
+    tf_unique.portable()(tf.saved_model.save)(module, tmp_path)
+    gc.collect()
+    assert tf_unique.custom_ops_in(tmp_path) == []
+    x, loaded = tf.constant([5, last], dtype), tf.saved_model.load(tmp_path)
+    assert lists(earlier(x)) == ([-1, 0], [last], 1)
+    assert lists(loaded.run(x)) == ([1, 0], [last], 2)

@@ -1,6 +1,8 @@
 """Checkpoints and SavedModels bring a vocabulary back whole, or change nothing."""
 
+import copy
 import os
+import pickle
 import threading
 
 import expected_outputs
@@ -121,7 +123,6 @@ def test_a_save_during_adds_holds_one_state(tmp_path):
         ({"b": tf.float32}, {"b": [4]}, {}, r"Vocabulary of.*\Wb\W.*one of.*\Wa\W"),
         ({"a": tf.TensorSpec([1])}, {"a": [[4]]}, {}, "must hold a Vocabulary of"),
         ({"a": tf.float32, "b": tf.bool}, {"a": [4], "b": [True]}, {}, "keys_1"),
-        ({"a": tf.float32}, {"a": [4]}, {"equal_nan": True}, "equal_nan"),
         ({"a": tf.float32}, {"a": [4]}, {"max_size": 1}, "must fit max_size, 1"),
     ],
 )
@@ -185,6 +186,56 @@ def test_a_saved_model_gives_a_vocabulary_back(tmp_path):
     expected_outputs.check_visit(first.visit)
 
 
+def through_a_saved_model(vocabulary, folder):
+    tf.saved_model.save(tf.train.Checkpoint(seen=vocabulary), folder)
+    return tf.saved_model.load(folder).seen
+
+
+@pytest.mark.parametrize("equal_nan", [False, True])
+@pytest.mark.parametrize(
+    "clone",
+    [
+        lambda vocabulary, _: copy.copy(vocabulary),
+        lambda vocabulary, _: copy.deepcopy(vocabulary),
+        lambda vocabulary, _: pickle.loads(pickle.dumps(vocabulary)),
+        through_a_saved_model,
+    ],
+    ids=["copy", "deepcopy", "pickle", "saved model"],
+)
+def test_a_copy_is_whole_and_separate_and_keeps_its_rule(tmp_path, clone, equal_nan):
+    spec = {"name": tf.string, "at": tf.TensorSpec([2], tf.bfloat16)}
+    x = {"name": [b"\0"] * 2, "at": [[np.nan, 1]] * 2}
+    path = write(holding(spec, x, equal_nan=equal_nan), tmp_path)
+    restored = read(Vocabulary(spec, equal_nan=not equal_nan), path)
+    before, other = state(restored), clone(restored, tmp_path / "model")
+    assert_same_bits(state(other), before)
+    assert other.add(x).idx.numpy().tolist() == ([0, 0] if equal_nan else [2, 3])
+    assert_same_bits(state(restored), before)
+
+
+@pytest.mark.slow
+def test_a_host_with_the_library_alone_frees_a_dropped_model(tmp_path):
+    module = tf.Module()
+    module.seen = Vocabulary(tf.int64)
+    module.add = tf.function(module.seen.add, [tf.TensorSpec([None], tf.int64)])
+    tf.saved_model.save(module, tmp_path)
+    run_python(
+        """
+        import gc, sys, tensorflow as tf
+        tf.load_op_library(sys.argv[1])
+        sys.path.append(sys.argv[3])
+        from memory import mapped_bytes
+        model, keys = tf.saved_model.load(sys.argv[2]), tf.range(5_000_000, dtype=tf.int64)
+        model.add(keys)
+        held = mapped_bytes()
+        del model
+        assert held - mapped_bytes() >= 24 * len(keys)
+        """,
+        *(tf_unique.library_path(), tmp_path, SUPPORT),
+    )
+
+
+@pytest.mark.slow
 def test_a_host_with_the_library_alone_goes_on_adding(tmp_path):
     visits = Visits()
     tf.saved_model.save(visits, tmp_path / "a", visits.visit)

@@ -1,5 +1,7 @@
 """Models that use every op. Run this file to store them in a folder."""
 
+import json
+import pathlib
 import sys
 
 import expected_outputs
@@ -7,6 +9,11 @@ import keras
 import tensorflow as tf
 
 import tf_unique
+
+HASHED_DTYPES = [
+    *(tf.bool, tf.int8, tf.uint8, tf.int32, tf.int64, tf.uint64),
+    *(tf.float16, tf.bfloat16, tf.float32, tf.float64, tf.complex64),
+]
 
 
 class EveryOp(tf.Module):
@@ -38,6 +45,42 @@ class Visits(tf.Module):
             "users": self.vocabulary.keys()["user"],
             "counts": self.vocabulary.counts(),
         }
+
+
+class Streams(tf.Module):
+    def __init__(self):
+        self.sharded = tf_unique.ShardedVocabulary(tf.string, 3)
+        self.sharded.add(["a", "b", "a", "c"])
+        self.scratch = tf_unique.Vocabulary(tf.float32)
+
+    @tf.function(input_signature=[])
+    def run(self):
+        self.scratch.clear()
+        ids = self.sharded.index_of(["c", "a"])
+        return {
+            "keys": self.sharded.keys_of(ids),
+            "counts": self.sharded.counts_of(ids),
+            "firsts": firsts().unbatch().batch(9).get_single_element(),
+        }
+
+
+def firsts():
+    records = tf.data.Dataset.from_tensor_slices([7, 5, 7, 9, 5, 4])
+    return tf_unique.drop_duplicates(records.batch(2))
+
+
+def shards_of_sample_keys():
+    numbers = tf.constant([0, 1, 7, -3, 100], tf.int64)
+    samples = {dtype.name: tf.cast(numbers, dtype) for dtype in HASHED_DTYPES}
+    samples["string"] = tf.constant(["", "a", "\0é", "long" * 20])
+    samples["nan"] = tf.constant([float("nan"), float("inf")])
+    samples["record"] = {"a": numbers, "b": tf.fill([5, 2], "x")}
+
+    def shards_of(x):
+        spec = tf.nest.map_structure(lambda c: tf.TensorSpec(c.shape[1:], c.dtype), x)
+        return (tf_unique.ShardedVocabulary(spec, 61).add(x).idx % 61).numpy().tolist()
+
+    return {name: shards_of(x) for name, x in samples.items()}
 
 
 def lookup_model():
@@ -80,7 +123,14 @@ def every_job(x):
 
 if __name__ == "__main__":
     model = EveryOp()
-    model.visits = Visits()
+    model.visits, model.streams = Visits(), Streams()
     tf.saved_model.save(model, f"{sys.argv[1]}/model")
     tf.train.Checkpoint(seen=model.visits.vocabulary).write(f"{sys.argv[1]}/checkpoint")
     lookup_model().save(f"{sys.argv[1]}/lookup.keras")
+    lookup_model().save_weights(f"{sys.argv[1]}/lookup.weights.h5")
+    iterator = iter(firsts())
+    next(iterator)
+    state = tf.train.Checkpoint(iterator=iterator, sharded=model.streams.sharded)
+    state.write(f"{sys.argv[1]}/streams")
+    shards = json.dumps(shards_of_sample_keys(), indent=1)
+    pathlib.Path(sys.argv[1], "shards.json").write_text(shards)

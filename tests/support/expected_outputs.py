@@ -62,3 +62,12 @@ def check(model, op_format=2):
         assert tf.nest.map_structure(lambda t: t.numpy().tolist(), outputs) == expected
     if op_format >= 3:
         check_visit(model.visits.visit)
+    if op_format >= 4:
+        outputs = tf.nest.map_structure(
+            lambda t: t.numpy().tolist(), model.streams.run()
+        )
+        assert outputs == {
+            "keys": [b"c", b"a"],
+            "counts": [1, 2],
+            "firsts": [7, 5, 9, 4],
+        }

@@ -14,6 +14,8 @@ def describe_ops():
     names = ["Unique", "UniqueV2", "UniqueConsecutive", "UniquePerRow"]
     names += ["Reduce", "Positions", "IndexOf", "PlainUnique"]
     methods = ("", "Add", "IndexOf", "Size", "Export", "Import")
+    methods += ("KeysOf", "CountsOf", "EqualNan", "Restore", "Release")
+    names += ["DropDuplicatesDataset"]
     names += [f"Vocabulary{method}" for method in methods]
     definitions = [graph.op_def_for_type(f"TfUnique>{name}") for name in names]
     return {op.name: json_format.MessageToDict(op) for op in definitions}
@@ -33,7 +35,11 @@ def describe_python():
     members = {name: getattr(tf_unique, name) for name in tf_unique.__all__}
     for name in tf_unique.layers.__all__:
         members[f"layers.{name}"] = getattr(tf_unique.layers, name).__init__
-    for owner in (tf_unique.Vocabulary, tf_unique.layers.Lookup):
+    for owner in (
+        tf_unique.Vocabulary,
+        tf_unique.ShardedVocabulary,
+        tf_unique.layers.Lookup,
+    ):
         for name, method in vars(owner).items():
             if inspect.isfunction(method) and not name.startswith("_"):
                 members[f"{owner.__name__}.{name}"] = method

@@ -86,7 +86,10 @@ def test_stock_ops_refuse_two_masks_while_compiling(device, name):
     def call(x):
         return OF_TWO_LENGTHS[name](mask(x, x > 1), mask(x, x > 0))
 
-    with tf_unique.portable(), pytest.raises(tf.errors.OpError, match=r"apply.one.mask"):
+    with (
+        tf_unique.portable(),
+        pytest.raises(tf.errors.OpError, match=r"apply.one.mask"),
+    ):
         xla(call, [2, 2, 2])
 
 

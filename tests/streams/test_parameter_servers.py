@@ -1,0 +1,117 @@
+"""Vocabularies under ParameterServerStrategy, with real processes on this machine."""
+
+import contextlib
+import json
+import socket
+
+import pytest
+from processes import run_python, start_python
+
+SERVER = """
+    import json, sys, tensorflow as tf, tf_unique
+    cluster, job, task = json.loads(sys.argv[1]), sys.argv[2], int(sys.argv[3])
+    tf.distribute.Server(cluster, job, task, "grpc").join()
+"""
+COORDINATOR = """
+import json, os, signal, sys, time, keras, numpy as np, tensorflow as tf, tf_unique
+cluster, worker_pids = json.loads(sys.argv[1]), json.loads(sys.argv[2])
+os.chdir(sys.argv[3])
+resolver = tf.distribute.cluster_resolver.SimpleClusterResolver(
+    tf.train.ClusterSpec(cluster), rpc_layer="grpc"
+)
+strategy = tf.distribute.ParameterServerStrategy(resolver)
+coordinator = tf.distribute.coordinator.ClusterCoordinator(strategy)
+with strategy.scope():
+    sharded = tf_unique.ShardedVocabulary(tf.int64, 6)
+    plain = tf_unique.Vocabulary(tf.int64)
+    lookup = tf_unique.layers.Lookup(5000)
+checkpoint = tf.train.Checkpoint(sharded=sharded, plain=plain, lookup=lookup)
+servers = [shard.resource_handle.device for shard in sharded._shards]
+assert all("/job:ps/" in server for server in servers), servers
+assert len({*servers}) == len(cluster["ps"]), servers
+
+@tf.function
+def ids_of(keys):
+    return sharded.index_of(keys), plain.index_of(keys), lookup(keys)
+"""
+TRAIN = """
+@tf.function
+def step(seed):
+    def on_replica():
+        keys = tf.random.stateless_uniform([500], [seed, 0], 0, 3000, tf.int64) << 33
+        return keys, sharded.add(keys).idx, plain.add(keys).idx, lookup(keys, training=True)
+    return strategy.run(on_replica)
+
+steps = [coordinator.schedule(step, (tf.constant(seed),)) for seed in range(60)]
+steps[10].fetch()
+os.kill(worker_pids[0], signal.SIGKILL)
+steps += [coordinator.schedule(step, (tf.constant(seed),)) for seed in range(60, 80)]
+coordinator.join()
+
+def result(number):
+    try:
+        return steps[number].fetch()
+    except tf.errors.OpError:  # It lay on the killed worker. The keys are as before.
+        return coordinator.schedule(step, (tf.constant(number),)).fetch()
+
+keys, *ids = map(np.concatenate, zip(*map(result, range(len(steps)))))
+distinct, counts = np.unique(keys, return_counts=True)
+assert "/job:ps/" in lookup._keys.vocabulary.resource_handle.device
+for given, now in zip(ids, ids_of(keys)):
+    assert np.array_equal(given, now) and len(np.unique(given)) == len(distinct)
+assert sharded.size() == plain.size() == len(distinct)
+assert np.array_equal(sharded.keys_of(ids[0]), keys)
+# A step that is run again counts again.
+assert np.all(sharded.counts_of(sharded.index_of(distinct)) >= counts)
+assert len(sharded.most_common(5).keys) == 5
+checkpoint.write("checkpoint")
+np.save("ids", [keys, *ids])
+"""
+RESTORE = """
+checkpoint.read("checkpoint")
+keys, *ids = np.load("ids.npy")
+for given, now in zip(ids, coordinator.schedule(ids_of, (tf.constant(keys),)).fetch()):
+    assert np.array_equal(given, now)
+"""
+
+
+def free_addresses(count):
+    with contextlib.ExitStack() as stack:
+        sockets = [stack.enter_context(socket.socket()) for _ in range(count)]
+        for each in sockets:
+            each.bind(("localhost", 0))
+        return [f"localhost:{each.getsockname()[1]}" for each in sockets]
+
+
+def run_on_a_cluster(code, folder, workers, servers):
+    addresses = free_addresses(workers + servers)
+    cluster = {"worker": addresses[:workers], "ps": addresses[workers:]}
+    processes = [
+        start_python(
+            SERVER, json.dumps(cluster), job, task, GRPC_FAIL_FAST="use_caller"
+        )
+        for job in cluster
+        for task in range(len(cluster[job]))
+    ]
+    pids = [process.pid for process in processes[:workers]]
+    # The coordinator would wait for the killed worker to come back.
+    script = folder / "coordinator.py"
+    script.write_text(f"{COORDINATOR}{code}print('Done.', flush=True)\nos._exit(0)")
+    try:
+        output = run_python(
+            "import runpy, sys; runpy.run_path(sys.argv.pop())",
+            *(json.dumps(cluster), pids, folder, script),
+            GRPC_FAIL_FAST="use_caller",
+        )
+        assert "Done." in output
+    finally:
+        for process in processes:
+            process.kill()
+            process.communicate()
+
+
+@pytest.mark.slow
+def test_workers_agree_survive_a_kill_and_restore_onto_other_servers(tmp_path):
+    run_on_a_cluster(TRAIN, tmp_path, workers=2, servers=2)
+    for servers in (1, 3):
+        run_on_a_cluster(RESTORE, tmp_path, workers=1, servers=servers)
