@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-import workloads
 from counts import counting
-from report import Table
-from scratch import scratch_bytes
-from workloads import Case
+from harness import workloads
+from harness.report import Table
+from harness.scratch import scratch_bytes
+from harness.workloads import Case
 
 import tf_unique
 

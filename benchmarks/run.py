@@ -2,27 +2,17 @@
 
 from __future__ import annotations
 
+import importlib
 import importlib.metadata
 import os
+import pkgutil
 import re
-from collections.abc import Callable
 from pathlib import Path
 
-import batches
-import features
-import jobs
-import measure
-import replicas
-import robustness
-import settings
-import small_calls
-import streams
+import suites
 import tensorflow as tf
-import versus
-import workloads
-import xla
 from absl import app, flags
-from workloads import Case
+from harness import measure
 
 import tf_unique
 
@@ -32,47 +22,6 @@ _KEYS = flags.DEFINE_integer(
 )
 _ROUNDS = flags.DEFINE_integer("rounds", None, "The most turns of a race.", 1)
 _PLOT = flags.DEFINE_string("plot", None, "The image that `sizes` draws.")
-
-
-def _suites(device: str, keys: int) -> dict[str, Callable[[], None]]:
-    def table(title: str, cases: list[Case]) -> Callable[[], None]:
-        return lambda: versus.compare(title, cases, device)
-
-    kinds = ["floats", "words", "urls"] if device == "CPU" else ["floats"]
-    irregular = [Case(kind, keys) for kind in workloads.IRREGULAR_KINDS]
-    on_any_device = {
-        "ids": table("Ids", workloads.id_cases(keys)),
-        "types": table("Floats and strings", [Case(kind, keys) for kind in kinds]),
-        "slices": table("Slices", workloads.slice_cases(keys)),
-        "irregular": table("Other dtypes and irregular inputs", irregular),
-        "jobs": lambda: jobs.whole_jobs(keys, device),
-        "sizes": lambda: versus.plot_sizes(keys * 10, device, _PLOT.value),
-    }
-    on_cpu = {
-        "batches": table("Batches", workloads.batch_cases(keys)),
-        "small": small_calls.run,
-        "categories": lambda: batches.categories(keys),
-        "values": lambda: versus.values_alone(workloads.id_cases(keys)),
-        "sweep": lambda: batches.sweep(keys),
-        "busy": lambda: batches.busy_machine(keys),
-        "replicas": lambda: replicas.strings(keys),
-        "lookup": lambda: jobs.lookup(keys),
-        "streams": lambda: streams.run(keys),
-        "sorted": lambda: features.sorted_outputs(keys),
-        "algorithms": lambda: features.algorithms(keys),
-        "rows": lambda: features.per_row(keys),
-        "long_rows": lambda: features.long_rows(keys),
-        "consecutive": lambda: features.consecutive(keys),
-        "threads": lambda: settings.threads(keys * 10),
-        "scaling": lambda: settings.scaling_estimate(keys),
-        "builtins": lambda: settings.accelerated_builtins(keys),
-        "portable": lambda: settings.lowering(keys),
-        "served": lambda: settings.served_slices(keys),
-        "xla": lambda: xla.calls(keys),
-        "keras": lambda: xla.keras_step(keys),
-        "awkward": lambda: robustness.awkward_inputs(keys),
-    }
-    return {**on_any_device, **on_cpu} if device == "CPU" else on_any_device
 
 
 def _describe_machine(device: str) -> None:
@@ -109,15 +58,18 @@ def main(arguments: list[str]) -> None:
     keys = _KEYS.value or (10**6 if device == "CPU" else 10**7)
     if keys % 100:
         raise app.UsageError(f"--keys must be a multiple of 100, but is {keys}")
-    suites = _suites(device, keys)
-    chosen = arguments[1:] or list(suites)
-    if unknown := set(chosen) - set(suites):
-        raise app.UsageError(
-            f"No suite {min(unknown)!r}. There are: {' '.join(suites)}"
-        )
+    modules = {
+        name: importlib.import_module(f"suites.{name}")
+        for _, name, _ in pkgutil.iter_modules(suites.__path__)
+    }
+    names = [
+        n for n in modules if device == "CPU" or hasattr(modules[n], "RUNS_ON_GPU")
+    ]
+    if unknown := set(arguments[1:]) - set(names):
+        raise app.UsageError(f"No suite {min(unknown)!r}. There are: {' '.join(names)}")
     _describe_machine(device)
-    for name in chosen:
-        suites[name]()
+    for name in arguments[1:] or names:
+        modules[name].run(measure.Setup(keys, device, _PLOT.value))
 
 
 if __name__ == "__main__":

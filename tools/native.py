@@ -1,4 +1,4 @@
-"""Builds and runs the native tests, fuzzer and scaling estimate, with no TensorFlow."""
+"""Builds and runs the native tests and the fuzzer, with no TensorFlow."""
 
 from __future__ import annotations
 
@@ -44,9 +44,8 @@ def add_suite(build: ninja.Build) -> list[Path]:
     return [*build.compile(test_compiler(), sources), *add_oracle(build)]
 
 
-def add_benchmark(build: ninja.Build, cxx: ninja.Compiler, name: str) -> list[Path]:
-    sources = sorted(ROOT.glob(f"benchmarks/{name}/*.cc"))
-    return build.compile(cxx, [*sources, ROOT / "benchmarks/native_workloads.cc"])
+def add_gpu_sweep(build: ninja.Build, cxx: ninja.Compiler) -> list[Path]:
+    return build.compile(cxx, sorted(ROOT.glob("benchmarks/gpu_sweep/*.cc")))
 
 
 def require_nvcc() -> str:
@@ -69,7 +68,7 @@ def _add_cuda_programs(build: ninja.Build) -> None:
     ]
     tests = [*add_suite(build), *build.compile(cxx, [TESTS / "cuda_device.cc"])]
     build.link("cuda_test", cxx.command, [*tests, *kernels])
-    sweep = add_benchmark(build, cxx, "gpu_sweep")
+    sweep = add_gpu_sweep(build, cxx)
     build.link("gpu_sweep", cxx.command, [*sweep, *kernels])
 
 
@@ -82,14 +81,6 @@ def _add_host_program(build: ninja.Build) -> None:
     ]
     inputs.append(core.add_archive(build, core.release_compiler(), None))
     build.link("host_test", cxx.command, [*inputs, "-pthread"])
-
-
-def _add_scaling_program(build: ninja.Build) -> None:
-    """Its clock comes first, and so takes the place of the archive's thread pool."""
-    cxx = test_compiler()
-    inputs = add_benchmark(build, cxx, "scaling")
-    inputs.append(core.add_archive(build, core.release_compiler(), None))
-    build.link("scaling_test", cxx.command, inputs)
 
 
 def _add_sanitized_program(build: ninja.Build, kind: str) -> None:
@@ -110,8 +101,6 @@ def build_program(kind: str) -> Path:
         _add_cuda_programs(build)
     elif kind == "host":
         _add_host_program(build)
-    elif kind == "scaling":
-        _add_scaling_program(build)
     else:
         _add_sanitized_program(build, kind)
     build.run()
@@ -121,11 +110,11 @@ def build_program(kind: str) -> Path:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build-only", action="store_true")
-    parser.add_argument("kind", choices=["host", "cuda", "scaling", *_SANITIZERS])
+    parser.add_argument("kind", choices=["host", "cuda", *_SANITIZERS])
     parser.add_argument(
         "arguments",
         nargs=argparse.REMAINDER,
-        help="the percentage of the cases to run, libFuzzer's flags, or the keys",
+        help="the percentage of the cases to run, or libFuzzer's flags",
     )
     options = parser.parse_args()
     try:

@@ -68,9 +68,7 @@ def build_all() -> None:
     program("interpreter_test", *compiled("interpreter_test.cu", compiler=ptx), runtime)
     program("compatibility_test", *compiled("compatibility_test.cc"), *host_code)
     program("cuda_test", *suite, *compiled("native_device.cc"), *kernels, runtime)
-    program(
-        "gpu_sweep", *native.add_benchmark(build, cxx, "gpu_sweep"), *kernels, runtime
-    )
+    program("gpu_sweep", *native.add_gpu_sweep(build, cxx), *kernels, runtime)
 
     def with_tensorflow(library: op_library.Library, *flags: str) -> ninja.Compiler:
         return ninja.Compiler.of(

@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "benchmarks/native_workloads.h"
+#include "benchmarks/gpu_sweep/workloads.h"
 #include "kernels/gpu/runtime/recycler.h"
 #include "kernels/gpu/unique.h"
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "benchmarks/gpu_sweep/calls.h"
-#include "benchmarks/native_workloads.h"
+#include "benchmarks/gpu_sweep/workloads.h"
 
 namespace tf_unique::benchmarks {
 namespace {

@@ -1,0 +1,1 @@
+"""What the suites share: inputs, peers, timing and tables."""
