@@ -32,7 +32,7 @@ def find(name: str) -> Path | None:
 
 
 def add(name: str, build: Callable[[Path], None]) -> Path:
-    """Returns the file `name`, which `build(path)` writes unless another process has."""
+    """Returns the file `name`, which `build(path)` writes if no other process has."""
     # The lock only saves work. Without it each builds alone, and renames atomically.
     with _folder() as folder, tools.lock_if_possible(folder) as is_locked:
         target = folder / name

@@ -154,8 +154,9 @@ def _build(library: Library, target: Path) -> None:
         tools.run([*cxx, *compile_flags(library), *inputs, "-o", target], work)
     except BuildError as error:
         raise BuildError(
-            f"{error}\ntf_unique could not compile {library.description} for TensorFlow "
-            f"{tf.__version__}. It needs g++ with C++17; CXX names another compiler."
+            f"{error}\ntf_unique could not compile {library.description} for "
+            f"TensorFlow {tf.__version__}. It needs g++ with C++17, or another "
+            "compiler named in CXX."
         ) from None
     if library is XLA:  # Each import loads it, so it must not be able to end one.
         tools.run([sys.executable, "-c", _LOAD, target], work)

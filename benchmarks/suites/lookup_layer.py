@@ -30,7 +30,7 @@ _FEATURES = 26
 
 
 def _training_step(lookups: list[Any], columns: list[Array]) -> measure.Call:
-    """A click model: an embedding of width 16 for each feature, and two dense layers."""
+    """A click model: an embedding of width 16 per feature, and two dense layers."""
     inputs = [keras.Input([], dtype=tf.constant(c).dtype.name) for c in columns]
     vectors = [
         keras.layers.Embedding(lookup.max_tokens, 16)(lookup(x))

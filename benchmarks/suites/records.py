@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -20,7 +21,7 @@ def run(setup: Setup) -> None:
     records = workloads.records(np.random.default_rng(0), keys)
     columns = {name: tf.constant(column) for name, column in records.items()}
     frame = pd.DataFrame({**records, "kind": records["kind"].astype(str)})
-    for name, ours, peer, theirs in [
+    races: list[tuple[str, Any, str, Any]] = [
         ("duplicated", tf_unique.duplicated, "`duplicated`", frame.duplicated),
         (
             "unique",
@@ -28,7 +29,8 @@ def run(setup: Setup) -> None:
             "`ngroup`",
             lambda: frame.groupby(list(frame), sort=False).ngroup(),
         ),
-    ]:
+    ]
+    for name, ours, peer, theirs in races:
         np.testing.assert_array_equal(ours(columns), theirs())
         call = functools.partial(ours, columns)
         own, other = measure.race(own=call, other=theirs).values()

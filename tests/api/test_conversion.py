@@ -51,8 +51,7 @@ def test_python_floats_that_would_merge(taker):
     "call",
     [
         lambda: unique([2**24, 2**24 + 1, 0.5]),
-        lambda: unique([2**53, 2**53 + 1, 1j]),
-        lambda: unique([1e300, 2e300]),
+        lambda: isin(tf.zeros([1], tf.complex64), [2**24 + 1j, 2**24 + 1 + 1j]),
         lambda: unique([1e-60, 0.0]),
         lambda: unique([tf.constant(1.0), *TIMES]),
         lambda: unique(pd.Series(TIMES, dtype=object)),
@@ -99,7 +98,7 @@ def test_a_data_frame_is_records(table):
     vocabulary = Vocabulary({"id": tf.int64, "score": tf.float64})
     assert lists(vocabulary.add(frame).idx) == [0, 1, 0]
     for call in (tf_unique.unique_per_row, Vocabulary(tf.float64).add):
-        with pytest.raises(TypeError, match="x must be one array"):
+        with pytest.raises(ValueError, match="x must be one array"):
             call(frame)
 
 

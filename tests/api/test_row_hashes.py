@@ -7,7 +7,7 @@ import pytest
 import reference
 import tensorflow as tf
 from routes import ROUTES
-from test_tflite import BUILTINS, convert, run
+from tflite import BUILTINS, convert, run
 
 import tf_unique
 from tf_unique._backends.stock_ops import numbering

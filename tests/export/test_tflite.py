@@ -8,30 +8,12 @@ import pytest
 import strategies
 import tensorflow as tf
 from reference import assert_same_bits
+from tflite import BUILTINS, convert, run
 
 import tf_unique
 
-BUILTINS = [tf.lite.OpsSet.TFLITE_BUILTINS]
 IDS = np.int64([7, 5, 7, 9, 5, 5])
 FLOATS = np.float32([1.5, np.nan, -0.0, 1.5, 0.0, np.nan])
-
-
-def convert(function, x, ops):
-    with tf_unique.portable():
-        module = tf.Module()
-        module.run = tf.function(
-            lambda x: {f"out{i}": t for i, t in enumerate(function(x))}
-        )
-        spec = tf.TensorSpec([None, *x.shape[1:]], x.dtype)
-        traced = module.run.get_concrete_function(spec)
-    converter = tf.lite.TFLiteConverter.from_concrete_functions([traced], module)
-    converter.target_spec.supported_ops = ops
-    return converter.convert()
-
-
-def run(model, **inputs):
-    outputs = tf.lite.Interpreter(model_content=model).get_signature_runner()(**inputs)
-    return [outputs[name] for name in sorted(outputs)]
 
 
 def per_row(x):

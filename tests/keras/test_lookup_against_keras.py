@@ -1,4 +1,4 @@
-"""With the same vocabulary and arguments, Lookup gives the results of Keras's layers."""
+"""With the same vocabulary and arguments, Lookup gives Keras's results."""
 
 import keras
 import numpy as np

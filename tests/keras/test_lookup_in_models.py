@@ -247,11 +247,13 @@ def test_a_portable_export_serves_without_the_library(tmp_path):
         import sys, tensorflow as tf
         for dtype, (x, y) in {expected}.items():
             path = f"{{sys.argv[1]}}/{{dtype}}"
-            assert tf.saved_model.load(path).serve(tf.constant(x, dtype)).numpy().tolist() == y
+            loaded = tf.saved_model.load(path)
+            assert loaded.serve(tf.constant(x, dtype)).numpy().tolist() == y
             with tf.Graph().as_default(), tf.compat.v1.Session() as session:
                 graph = tf.compat.v1.saved_model.load(session, ["serve"], path)
                 signature = graph.signature_def["serving_default"]
-                (feed,), (fetch,) = signature.inputs.values(), signature.outputs.values()
+                (feed,) = signature.inputs.values()
+                (fetch,) = signature.outputs.values()
                 assert session.run(fetch.name, {{feed.name: x}}).tolist() == y
         assert "tf_unique" not in sys.modules
         """,

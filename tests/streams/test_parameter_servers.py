@@ -39,7 +39,8 @@ TRAIN = """
 def step(seed):
     def on_replica():
         keys = tf.random.stateless_uniform([500], [seed, 0], 0, 3000, tf.int64) << 33
-        return keys, sharded.add(keys).idx, plain.add(keys).idx, lookup(keys, training=True)
+        ids = sharded.add(keys).idx, plain.add(keys).idx, lookup(keys, training=True)
+        return keys, *ids
     return strategy.run(on_replica)
 
 steps = [coordinator.schedule(step, (tf.constant(seed),)) for seed in range(60)]

@@ -156,10 +156,9 @@ def test_what_would_lose_the_seen_keys_is_refused(tmp_path):
     with pytest.raises(tf.errors.UnimplementedError, match="symbolic"):
         checkpointed(symbolic, tmp_path)
     # Its `add` would run ahead of the consumer.
+    seen = Vocabulary(tf.int64)
     with pytest.raises(tf.errors.FailedPreconditionError, match="stateful"):
-        checkpointed(
-            records.map(lambda x, v=Vocabulary(tf.int64): v.add(x).idx), tmp_path
-        )
+        checkpointed(records.map(lambda x: seen.add(x).idx), tmp_path)
 
 
 def test_shards_of_files_let_no_repeat_through(tmp_path):

@@ -225,7 +225,8 @@ def test_a_host_with_the_library_alone_frees_a_dropped_model(tmp_path):
         tf.load_op_library(sys.argv[1])
         sys.path.append(sys.argv[3])
         from memory import mapped_bytes
-        model, keys = tf.saved_model.load(sys.argv[2]), tf.range(5_000_000, dtype=tf.int64)
+        model = tf.saved_model.load(sys.argv[2])
+        keys = tf.range(5_000_000, dtype=tf.int64)
         model.add(keys)
         held = mapped_bytes()
         del model

@@ -144,6 +144,7 @@ def _xla_with_masks(function, mask_seed=0, unmasked=(), tied=(), **options):
 
     @functools.partial(tf.function, jit_compile=True, autograph=False)
     def compiled(inputs, is_tuple):
+        inputs = [(x, {**masks}) for x, masks in inputs]
         for first, second in tied if one_mask() else ():
             if first in inputs[0][1]:
                 inputs[1][1][second] = inputs[0][1][first]

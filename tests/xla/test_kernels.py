@@ -235,7 +235,7 @@ import pytest, shutil
 from _tf_unique_build import op_library
 with pytest.raises(tf.errors.InvalidArgumentError, match="accelerate_xla.*jit_"):
     earlier(x)
-op_library._build = lambda _, target: print("Built.") or shutil.copy(sys.argv[1], target)
+op_library._build = lambda _, to: print("Built.") or shutil.copy(sys.argv[1], to)
 assert '"tf_unique"' in new.experimental_get_compiler_ir(x)("hlo")
 assert tf.function(lambda x: inner(x).y, jit_compile=True)(x).numpy().tolist() == [4]
 """,

@@ -22,14 +22,14 @@ def custom_ops_in(saved_model: str | os.PathLike[str]) -> list[str]:
       ValueError: If the folder holds no readable model.
     """
     path = os.path.join(saved_model, "saved_model.pb")
-    takes = "saved_model must be the folder of a SavedModel"
+    message = "saved_model must be the folder of a SavedModel"
     try:
         with tf.io.gfile.GFile(path, "rb") as file:
             model = saved_model_pb2.SavedModel.FromString(file.read())
     except (tf.errors.OpError, DecodeError) as error:
-        raise ValueError(f"{takes}, but {path} cannot be read: {error}") from None
+        raise ValueError(f"{message}, but {path} cannot be read: {error}") from None
     if not model.meta_graphs:
-        raise ValueError(f"{takes}, but {path} holds no graph")
+        raise ValueError(f"{message}, but {path} holds no graph")
     used: set[str] = set()
     for meta_graph in model.meta_graphs:
         graph = meta_graph.graph_def

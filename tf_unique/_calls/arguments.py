@@ -102,7 +102,9 @@ def axis(value: Any) -> int | tf.Tensor | None:
     """Returns an axis as a Python int if it is one, or else as a tensor."""
     if value is None or (type(value) is int and abs(value) <= MAX_KEYS):
         return value
-    takes = "axis must be None, an int, a list of one int, or an int32 or int64 tensor"
+    message = (
+        "axis must be None, an int, a list of one int, or an int32 or int64 tensor"
+    )
     try:
         entries = tf.nest.flatten(value)
         if any(isinstance(entry, (*BOOLS, float)) for entry in entries):
@@ -114,9 +116,9 @@ def axis(value: Any) -> int | tf.Tensor | None:
         else:
             tensor = tf.convert_to_tensor(value)
     except (TypeError, ValueError, OverflowError):
-        raise TypeError(f"{takes}, but is {value!r}") from None
+        raise TypeError(f"{message}, but is {value!r}") from None
     if tensor.dtype not in INDEX_DTYPES:
-        raise TypeError(f"{takes}, but is {tensor.dtype.name}")
+        raise TypeError(f"{message}, but is {tensor.dtype.name}")
     return tensor
 
 

@@ -17,19 +17,19 @@ _NARROW_DTYPES = (tf.float16, tf.bfloat16, tf.float32, tf.complex64)
 
 def fill_value(value: Any, dtype: tf.DType) -> tf.Tensor:
     """Returns `value` as a scalar tensor, or raises if it does not fit `dtype`."""
-    takes = f"fill_value must be a scalar that fits x's dtype, {dtype.name}"
+    message = f"fill_value must be a scalar that fits x's dtype, {dtype.name}"
     if tf.is_tensor(value):
         if value.dtype != dtype:
-            raise TypeError(f"{takes}, but is a {value.dtype.name} tensor")
+            raise TypeError(f"{message}, but is a {value.dtype.name} tensor")
         if not value.shape.is_compatible_with([]):
-            raise ValueError(f"{takes}, but has shape {value.shape}")
+            raise ValueError(f"{message}, but has shape {value.shape}")
         return tf.convert_to_tensor(value)
     try:
         return _constant(_fit_scalar(value, dtype), dtype)
     except TypeError:
-        raise TypeError(f"{takes}, but is {value!r}") from None
+        raise TypeError(f"{message}, but is {value!r}") from None
     except (ValueError, OverflowError):
-        raise ValueError(f"{takes}, but is {value!r}") from None
+        raise ValueError(f"{message}, but is {value!r}") from None
 
 
 def is_literal(value: Any) -> bool:

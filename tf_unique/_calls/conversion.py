@@ -32,7 +32,7 @@ def to_tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
     if tf.is_tensor(value):
         return tf.convert_to_tensor(value)
     if columns_of(value) is not None:
-        raise TypeError(
+        raise ValueError(
             f"{name} must be one array, but is a {type(value).__name__} of columns. "
             "Pass one column, or stack them in one dtype."
         )
@@ -42,7 +42,8 @@ def to_tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
     try:
         tensor = tf.convert_to_tensor(value)
     except (TypeError, ValueError, tf.errors.InvalidArgumentError) as error:
-        refuse_missing_values_and_dates(scalars_in(value, name), name)
+        if value is not None:
+            refuse_missing_values_and_dates(scalars_in(value, name), name)
         message = f"{name} must convert to a tensor"
         if isinstance(value, (list, tuple)) and name == "x":
             message += ", or be a dict if its columns differ in dtype or shape"

@@ -13,7 +13,7 @@ from tf_unique._tensors import checks
 # Takes one tensor of the data, and the name of its reduction.
 ReduceOne = Callable[[tf.Tensor, str], tf.Tensor]
 
-_TAKES: dict[str, tuple[str, Callable[[tf.DType], bool]]] = {
+_DTYPES: dict[str, tuple[str, Callable[[tf.DType], bool]]] = {
     "sum": ("numbers", lambda t: t.is_integer or t.is_floating or t.is_complex),
     "mean": ("floats or complex numbers", lambda t: t.is_floating or t.is_complex),
     "min": ("real numbers", lambda t: t.is_integer or t.is_floating),
@@ -68,15 +68,15 @@ def _packed_as(data: Any, entries: list[Any]) -> Any:
 
 
 def _check_reduction(reduction: Any, dtype: tf.DType, name: str) -> None:
-    if not isinstance(reduction, str) or reduction not in _TAKES:
+    if not isinstance(reduction, str) or reduction not in _DTYPES:
         raise ValueError(
-            f"reduction must be one of {', '.join(map(repr, _TAKES))} for {name}, but "
+            f"reduction must be one of {', '.join(map(repr, _DTYPES))} for {name}, but "
             f"is {reduction!r}"
         )
-    takes, fits = _TAKES[reduction]
+    accepted, fits = _DTYPES[reduction]
     if not fits(dtype):
         raise TypeError(
-            f"{name} must hold {takes} for the reduction {reduction!r}, but is "
+            f"{name} must hold {accepted} for the reduction {reduction!r}, but is "
             f"{dtype.name}"
         )
 
@@ -92,16 +92,16 @@ def flat_like(
                 "a ragged x takes ragged data, with the same rows."
             )
         return arguments.tensor(data, name, are_keys)
-    takes = f"{name} must have the leading dimensions of idx, which is ragged"
+    message = f"{name} must have the leading dimensions of idx, which is ragged"
     if getattr(data, "ragged_rank", 0) != ragged_x.ragged_rank:
         raise arguments.shape_error(
-            f"{takes} in {ragged_x.ragged_rank} of them, but is ragged in "
+            f"{message} in {ragged_x.ragged_rank} of them, but is ragged in "
             f"{getattr(data, 'ragged_rank', 0)}"
         )
     flat = arguments.tensor(data.flat_values, name)
     for ours, theirs in zip(data.nested_row_splits, ragged_x.nested_row_splits):
         if ours is not theirs:
             flat = checks.checked_same(
-                flat, ours, theirs, f"{takes}, with the row splits"
+                flat, ours, theirs, f"{message}, with the row splits"
             )
     return flat

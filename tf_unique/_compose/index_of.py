@@ -15,6 +15,8 @@ from tf_unique._tensors import placement
 if TYPE_CHECKING:
     from tf_unique._compose.backend import Backend
 
+SHAPES_DIFFER = "keys must have x's shape but for the axis"
+
 
 def by_unique(
     run: Run, x: tf.Tensor, keys: tf.Tensor, axis: Any, options: Options
@@ -59,6 +61,12 @@ def of_records(
     asked, known = places(x, "x"), places(keys, "keys")
     # A NaN among the keys is absent from them, but must not match what else is.
     return backend.index_of(asked, known + tf.minimum(known, np.int64(0)), 1, options)
+
+
+def other_axes(x: tf.Tensor, along: int | tf.Tensor) -> tf.Tensor:
+    """Returns a bool for each axis of `x`."""
+    axes = tf.range(tf.rank(x) if x.shape.rank is None else x.shape.rank)
+    return tf.not_equal(axes, along % tf.size(axes))
 
 
 def along_of(axis: Any) -> int | tf.Tensor:

@@ -79,8 +79,10 @@ def run(call: Call) -> UniqueWithCounts:
     totals = choice.backend().reduce(joined.counts, "sum", merged.idx, merged.count)
     if call.options.out_idx == tf.int32:
         most = tf.reduce_max(totals)
-        takes = "out_idx must be tf.int64, for a key occurs this often:"
-        totals = checks.after([checks.check(most <= tf.int32.max, takes, most)], totals)
+        message = "out_idx must be tf.int64, for a key occurs this often:"
+        totals = checks.after(
+            [checks.check(most <= tf.int32.max, message, most)], totals
+        )
     return UniqueWithCounts(
         merged.y,
         tf.gather(merged.idx, joined.start + joined.own.idx),

@@ -89,9 +89,9 @@ class KeySpec(NamedTuple):
         rows = []
         for column, spec, shape in zip(columns, self.columns, shapes):
             key_shape = tf.constant(spec.shape.as_list(), tf.int64)
-            takes = "x must have its leading dimensions and then those of a key,"
+            message = "x must have its leading dimensions and then those of a key,"
             column = checks.checked_same(
-                column, shape, tf.concat([leading, key_shape], 0), takes
+                column, shape, tf.concat([leading, key_shape], 0), message
             )
             count = tf.reduce_prod(leading)[None]
             rows.append(placement.reshape(column, tf.concat([count, key_shape], 0)))
@@ -100,14 +100,16 @@ class KeySpec(NamedTuple):
 
 
 def _column_spec(spec: Any) -> tf.TensorSpec:
-    takes = "key_spec must be a dtype, a TensorSpec of known shape, or a dict of those"
+    message = (
+        "key_spec must be a dtype, a TensorSpec of known shape, or a dict of those"
+    )
     if not isinstance(spec, tf.TensorSpec):
         try:
             spec = tf.TensorSpec([], tf.as_dtype(spec))
         except (TypeError, ValueError):
-            raise TypeError(f"{takes}, but holds {spec!r}") from None
+            raise TypeError(f"{message}, but holds {spec!r}") from None
     if not spec.shape.is_fully_defined():
-        raise ValueError(f"{takes}, but holds the shape {spec.shape}")
+        raise ValueError(f"{message}, but holds the shape {spec.shape}")
     arguments.check_dtype(spec.dtype, "key_spec")
     return tf.TensorSpec(spec.shape, spec.dtype)
 

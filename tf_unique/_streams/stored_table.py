@@ -56,7 +56,8 @@ class StoredTable(tf.saved_model.experimental.TrackableResource, KerasSaveable):
             self._track_trackable(self._last_frozen.ids, "frozen", overwrite=True)
         if not tf.executing_eagerly():  # The trace keeps its table alive.
             graph = tf.compat.v1.get_default_graph()
-            vars(graph).setdefault("tf_unique_tables", []).append(self._last_frozen)
+            held = getattr(graph, "tf_unique_tables", [])
+            graph.tf_unique_tables = [*held, self._last_frozen]
         return self._last_frozen
 
     # SavedModels.

@@ -17,12 +17,21 @@ def check(condition: tf.Tensor, *message: Any) -> tf.Tensor:
     XLA and TFLite drop the assertion. XLA then fails on the reshape, and TFLite on
     the gather.
     """
-    name = re.sub(r"\W+", "_", message[0].partition(",")[0])
-    with tf.control_dependencies(
-        [tf.raw_ops.Assert(condition=condition, data=message)]
-    ):
+    assertion = tf.raw_ops.Assert(condition=condition, data=message)
+    with tf.control_dependencies([assertion]):
         one = tf.cast(condition, tf.int32)
-        return tf.gather([0], tf.reduce_sum(tf.reshape(1 - one, [one], name=name)))
+        zero = tf.reshape(1 - one, [one], name=name_for(message[0]))
+        return tf.gather([0], tf.reduce_sum(zero))
+
+
+def name_for(message: str) -> str:
+    """An error from XLA shows only the name of the op."""
+    return re.sub(r"\W+", "_", message.partition(",")[0])
+
+
+def including(zero: tf.Tensor, integers: tf.Tensor) -> tf.Tensor:
+    """As `after`, for a check that fails only at run time, which XLA would drop."""
+    return tf.bitwise.bitwise_xor(integers, tf.cast(zero, integers.dtype))
 
 
 def after(checks: list[tf.Tensor], x: tf.Tensor) -> tf.Tensor:
@@ -35,11 +44,11 @@ def after(checks: list[tf.Tensor], x: tf.Tensor) -> tf.Tensor:
 
 
 def checked_same(
-    x: tf.Tensor, given: tf.Tensor, wanted: tf.Tensor, takes: str
+    x: tf.Tensor, given: tf.Tensor, wanted: tf.Tensor, message: str
 ) -> tf.Tensor:
     """Returns `x`, after a check that a vector of integers is the `wanted` one."""
     given, wanted = tf.cast(given, tf.int64), tf.cast(wanted, tf.int64)
     # Joined in both orders, they have one length even if they differ in theirs.
     same = tf.equal(tf.concat([given, wanted], 0), tf.concat([wanted, given], 0))
     agree = tf.reduce_all(same) & tf.equal(tf.size(given), tf.size(wanted))
-    return after([check(agree, takes, wanted, "but has", given)], x)
+    return after([check(agree, message, wanted, "but has", given)], x)

@@ -32,7 +32,8 @@ class Keys(keras.Variable):
         self._equal_nan, self._room = equal_nan, room
 
     @property
-    def key_dtype(self) -> tf.DType | None:
+    def key_dtype(self) -> Any:
+        """A `tf.DType`, or `None` until the layer has seen keys."""
         return None if self.vocabulary is None else self.vocabulary.key_spec.dtype
 
     @property

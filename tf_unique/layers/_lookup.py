@@ -2,31 +2,38 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Callable
 from typing import Any
 
 import keras
 import tensorflow as tf
+from keras.src.backend import tensorflow as tensorflow_backend
 from keras.src.backend.common.symbolic_scope import in_symbolic_scope
 from keras.src.utils.numerical_utils import encode_categorical_inputs
 
 from tf_unique._api.vocabulary import Vocabulary
-from tf_unique._calls import arguments, constants, options
+from tf_unique._calls import constants, options
 from tf_unique._calls.arguments import TensorLike
 from tf_unique._replicas.merge import has_parameter_servers
 from tf_unique.layers import _config, _vocabulary_file
 from tf_unique.layers._ids import IdLayout
+from tf_unique.layers._keyed_layer import UNKNOWN_DTYPE, KeyedLayer, as_tensor
 from tf_unique.layers._keys import Keys
 
 _OUTPUT_MODES = ("int", "one_hot", "multi_hot", "count")
-# No key has this dtype. It marks an Input that Sequential has made for us.
-_UNKNOWN_DTYPE = "float8_e5m2"
+_IN_CONFIG = (
+    *("max_tokens", "mask_token", "equal_nan", "num_oov_indices", "oov_token"),
+    *("invert", "output_mode", "pad_to_max_tokens", "sparse"),
+)
+_HAS_NO_KEYS = (
+    "has no keys yet. Call it with training=True, as fit does if the model's call "
+    "takes `training`. Or call adapt or set_vocabulary, or load its weights."
+)
 
 
 @keras.saving.register_keras_serializable("tf_unique")
-class Lookup(keras.layers.Layer):
+class Lookup(KeyedLayer):
     """Maps keys of any dtype to ids, as `StringLookup` and `IntegerLookup` do.
 
     With `training=True` it adds new keys while there is room. Its keys are one of its
@@ -70,8 +77,7 @@ class Lookup(keras.layers.Layer):
         sparse: bool = False,
         **layer_arguments: Any,
     ) -> None:
-        # A cast to the layer's float type would merge keys that differ.
-        super().__init__(**{**layer_arguments, "autocast": False})
+        super().__init__(**layer_arguments)
         self.max_tokens = options.optional_length("max_tokens", max_tokens)
         self.mask_token, self.oov_token = map(_config.plain, (mask_token, oov_token))
         self.num_oov_indices = options.length("num_oov_indices", num_oov_indices)
@@ -81,11 +87,8 @@ class Lookup(keras.layers.Layer):
         self.sparse = options.flag("sparse", sparse)
         self._check_arguments()
         self.supports_masking, self.supports_jit = output_mode == "int", False
-        # As in Keras's own lookups, a list is one batch.
-        self._convert_input_args, self._allow_non_tensor_positional_args = False, True
         self._given_values: tuple[Any, ...] | None = None
         self._width = self.max_tokens if pad_to_max_tokens else None
-        self._may_have_been_cast = False
 
         room = (
             None if self.max_tokens is None else self.max_tokens - self._ids.first_known
@@ -122,12 +125,6 @@ class Lookup(keras.layers.Layer):
         return self._keys.equal_nan
 
     @property
-    def _keys(self) -> Keys:
-        """It is no attribute, as a `tf.train.Checkpoint` would then look for it."""
-        keys: Keys = self._non_trainable_variables[0]
-        return keys
-
-    @property
     def _ids(self) -> IdLayout:
         has_mask, is_encoded = self.mask_token is not None, self.output_mode != "int"
         return IdLayout(has_mask, is_encoded, self.num_oov_indices)
@@ -140,7 +137,7 @@ class Lookup(keras.layers.Layer):
             )
         with tf.device("CPU:0"):
             if self.invert:
-                return _map_values(self._keys_of, _as_tensor(x, tf.int64))
+                return _map_values(self._keys_of, as_tensor(x, tf.int64))
             x = self._as_keys(x)
             learns = training and self.trainable and self._may_grow()
             return self._encoded(_map_values(lambda k: self._ids_of(k, learns), x))
@@ -180,7 +177,7 @@ class Lookup(keras.layers.Layer):
         if is_file:
             dtype = dtype or tf.string
             vocabulary = _vocabulary_file.read(vocabulary, dtype, self.mask_token)
-        keys = _as_tensor(vocabulary, dtype)
+        keys = as_tensor(vocabulary, dtype)
         if not isinstance(keys, tf.Tensor) or keys.shape.rank != 1 or not len(keys):
             raise ValueError(f"vocabulary must be a vector of keys, but is {keys}")
         keys = tf.cast(keys, self._dtype_for(keys.dtype))
@@ -227,35 +224,20 @@ class Lookup(keras.layers.Layer):
         default = "[UNK]" if dtype == tf.string else -1
         return default if self.oov_token is None else self.oov_token
 
-    def _dtype_for(self, given: tf.DType) -> tf.DType:
-        """Returns the dtype in which keys of the `given` one are looked up."""
-        fits_int64 = given.is_integer and given != tf.uint64
-        return (
-            tf.int64
-            if fits_int64 and self._keys.key_dtype in (None, tf.int64)
-            else given
-        )
-
-    def _as_keys(self, x: TensorLike) -> Any:
-        x = _as_tensor(x, self._keys.key_dtype)
-        dtype = self._dtype_for(x.dtype)
-        return x if dtype == x.dtype else tf.cast(x, dtype)
-
     def _may_grow(self) -> bool:
         if self._ids.is_encoded:
             return self.pad_to_max_tokens
         return self.max_tokens is not None or not self._keys.were_given
 
     def _ids_of(self, keys: tf.Tensor, learns: bool) -> tf.Tensor:
+        keys = self._accept(keys)
         vocabulary = self._keys.vocabulary_of(keys.dtype)
-        self._type_the_inputs(keys.dtype.name)
-        with self._after_checks(keys, needs_keys=not learns):
-            if not learns:
-                idx = vocabulary.index_of(keys)
-            elif has_parameter_servers():
-                idx = vocabulary.add(keys).idx
-            else:
-                idx = vocabulary.add_across_replicas(keys).idx
+        if not learns:
+            idx = vocabulary.index_of(self._once_there_are_keys(keys))
+        elif has_parameter_servers():
+            idx = vocabulary.add(keys).idx
+        else:
+            idx = vocabulary.add_across_replicas(keys).idx
         return self._ids.ids_of(keys, idx)
 
     def _keys_of(self, ids: tf.Tensor) -> tf.Tensor:
@@ -268,32 +250,23 @@ class Lookup(keras.layers.Layer):
             self._oov_token(dtype), dtype, "oov_token", "the keys"
         )
         vocabulary = self._keys.vocabulary_of(dtype)
-        with self._after_checks(ids, needs_keys=True):
-            return self._ids.keys_of(ids, vocabulary, token)
+        return self._ids.keys_of(self._once_there_are_keys(ids), vocabulary, token)
 
-    def _after_checks(
-        self, x: tf.Tensor, needs_keys: bool
-    ) -> contextlib.AbstractContextManager[Any]:
-        checks = []
-        if self._may_have_been_cast and x.dtype == tf.float32:
-            is_exact = ~tf.reduce_any(tf.math.is_finite(x) & (tf.abs(x) >= 2.0**24))
-            checks.append((is_exact, _MAY_HAVE_BEEN_CAST))
-        has_room = self.max_tokens != self._ids.first_known
-        if needs_keys and has_room and tf.inside_function() and not self._keys.count():
-            size = self._keys.vocabulary.size()
-            checks.append((size > self._keys.masks, _HAS_NO_KEYS))
-        return tf.control_dependencies(
-            [
-                tf.raw_ops.Assert(condition=ok, data=[self.name, why])
-                for ok, why in checks
-            ]
-        )
+    def _once_there_are_keys(self, x: tf.Tensor) -> tf.Tensor:
+        """Returns `x`. In a graph, this fails while the layer is empty."""
+        keys, has_room = self._keys, self.max_tokens != self._ids.first_known
+        if not has_room or not tf.inside_function() or keys.count():
+            return x
+        size = keys.vocabulary_of(keys.key_dtype).size()
+        with self._after_check(size > keys.masks, _HAS_NO_KEYS):
+            return tf.identity(x)
 
     def _encoded(self, ids: Any) -> Any:
         if not self._ids.is_encoded:
             return ids
         return encode_categorical_inputs(
-            ids, self.output_mode, self._known_width(), "int64", self.sparse
+            *(ids, self.output_mode, self._known_width(), "int64", self.sparse),
+            backend_module=tensorflow_backend,
         )
 
     def _known_width(self) -> int:
@@ -317,14 +290,10 @@ class Lookup(keras.layers.Layer):
     def compute_dtype(self) -> str:
         """A Sequential with no Input makes one of this dtype."""
         dtype = tf.int64 if self.invert else self._keys.key_dtype
-        return _UNKNOWN_DTYPE if dtype is None else str(dtype.name)
-
-    @property
-    def variable_dtype(self) -> str:
-        return self.compute_dtype
+        return UNKNOWN_DTYPE if dtype is None else str(dtype.name)
 
     def compute_output_spec(self, x: Any, training: bool = False) -> Any:
-        if x.dtype in (_UNKNOWN_DTYPE, None):
+        if x.dtype in (UNKNOWN_DTYPE, None):
             # The model casts to this dtype, so it has none until we see keys.
             x._dtype = self._keys.key_dtype and self._keys.key_dtype.name
         elif not self.invert and not in_symbolic_scope():
@@ -338,12 +307,6 @@ class Lookup(keras.layers.Layer):
         keeps_last = self.output_mode == "one_hot" and x.shape[1:][-1:] != (1,)
         shape = (*(x.shape if keeps_last else x.shape[:-1]), self._known_width())
         return keras.KerasTensor(shape, "int64", sparse=self.sparse)
-
-    def _type_the_inputs(self, dtype: str) -> None:
-        for node in self._inbound_nodes:
-            for x in node.input_tensors:
-                if x.dtype is None:
-                    x._dtype = x._keras_history.operation._dtype = dtype
 
     def finalize_state(self) -> None:
         if not self.pad_to_max_tokens and self._keys.count():
@@ -372,35 +335,6 @@ class Lookup(keras.layers.Layer):
         layer = cls(**config, vocabulary=values and [*map(_config.from_json, values)])
         layer._width = width
         return layer
-
-    def save_own_variables(self, store: Any) -> None:
-        self._keys.save(store)
-
-    def load_own_variables(self, store: Any) -> None:
-        self._keys.load(store)
-        self.finalize_state()
-
-
-_IN_CONFIG = (
-    *("max_tokens", "mask_token", "equal_nan", "num_oov_indices", "oov_token"),
-    *("invert", "output_mode", "pad_to_max_tokens", "sparse"),
-)
-_HAS_NO_KEYS = (
-    "has no keys yet. Call it with training=True, as fit does if the model's call "
-    "takes `training`. Or call adapt or set_vocabulary, or load its weights."
-)
-_MAY_HAVE_BEEN_CAST = (
-    "got float32 keys of 2^24 or more, where a cast merges integers. Give keras.Input "
-    "the dtype of the keys, or set key_dtype='float32' if that is theirs."
-)
-
-
-def _as_tensor(x: Any, dtype: tf.DType | None) -> Any:
-    if isinstance(x, (tf.RaggedTensor, tf.SparseTensor)):
-        return x
-    if constants.is_literal(x) and dtype is not None:
-        return constants.vocabulary_keys(x, dtype, "x", "the layer's keys")
-    return arguments.tensor(x, "x")
 
 
 def _map_values(function: Callable[[tf.Tensor], tf.Tensor], x: Any) -> Any:

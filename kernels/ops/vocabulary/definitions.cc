@@ -4,6 +4,11 @@
 // Keys travel as a list of columns. Only the resource knows the shape of a key,
 // so Python sets the shapes that depend on it.
 
+#include <dlfcn.h>
+
+#include <string>
+#include <vector>
+
 #include "tensorflow/core/framework/common_shape_fns.h"
 #include "tensorflow/core/framework/dataset_stateful_op_allowlist.h"
 #include "tensorflow/core/framework/full_type_util.h"
@@ -116,15 +121,24 @@ REGISTER_OP("TfUnique>DropDuplicatesDataset")
         tensorflow::TFT_DATASET, "output_types"))
     .SetShapeFn(ScalarShape);
 
-// These change nothing, so an iterator that runs them can be checkpointed.
+// These change nothing, so an iterator that runs them can be checkpointed. The
+// list is an inline static, of which each of TensorFlow's libraries has a copy.
 [[maybe_unused]] static const bool kAreAllowedInDatasets = [] {
-  for (const char* op :
-       {"TfUnique>VocabularyIndexOf", "TfUnique>VocabularyKeysOf",
-        "TfUnique>VocabularyCountsOf", "TfUnique>VocabularySize",
-        "TfUnique>VocabularyExport"}) {
-    tensorflow::data::AllowlistedStatefulOpRegistry::Global()
-        ->Add(op)
-        .IgnoreError();
+  using List = tensorflow::data::AllowlistedStatefulOpRegistry;
+  std::vector<List*> lists = {List::Global()};
+  for (const char* file :
+       {"libtensorflow_framework.so.2", "libtensorflow_cc.so.2"}) {
+    void* library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
+    if (library == nullptr) continue;
+    const auto* list = static_cast<List**>(dlsym(
+        library,
+        "_ZZN10tensorflow4data29AllowlistedStatefulOpRegistry6GlobalEvE3reg"));
+    if (list != nullptr && *list != nullptr) lists.push_back(*list);
+  }
+  for (List* list : lists) {
+    for (const char* op : {"IndexOf", "KeysOf", "CountsOf", "Size", "Export"}) {
+      list->Add(std::string("TfUnique>Vocabulary") + op).IgnoreError();
+    }
   }
   return true;
 }();

@@ -14,9 +14,9 @@ from tf_unique._calls.arguments import INEXACT_DTYPES
 from tf_unique._calls.call import Call, Layout, Scope, Wants
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import Outputs
-from tf_unique._compose import records
+from tf_unique._compose import index_of, records
 from tf_unique._compose.backend import Backend
-from tf_unique._tensors import placement
+from tf_unique._tensors import checks, placement
 
 _Reader = Callable[[Call], Any]
 
@@ -89,17 +89,25 @@ class CustomOps(Backend):
     def index_of(
         self, x: tf.Tensor, keys: tf.Tensor, axis: Any, options: Options
     ) -> tf.Tensor:
-        if not has_index_of_op(x, axis):
-            return super().index_of(x, keys, axis, options)
-        keys = keys if keys.shape.rank == 1 else placement.reshape(keys, [-1])
-        return _INDEX_OF(x, keys, out_idx=options.out_idx)
+        if has_index_of_op(x, axis):
+            keys = keys if keys.shape.rank == 1 else placement.reshape(keys, [-1])
+            return _INDEX_OF(x, keys, out_idx=options.out_idx)
+        found = super().index_of(x, keys, axis, options)
+        if axis is None or (x.shape + keys.shape).is_fully_defined():
+            return found
+        # If XLA compiles this graph later, it joins the two without a check.
+        differ = tf.not_equal(placement.shape_of(x), placement.shape_of(keys))
+        differ &= index_of.other_axes(x, index_of.along_of(axis))
+        zero = self.check(~tf.reduce_any(differ), index_of.SHAPES_DIFFER)
+        return checks.including(zero, found)
 
     def check(self, condition: tf.Tensor, *message: Any) -> tf.Tensor:
         """Of all ops, only ours can fail at run time once a graph is compiled."""
         assertion = tf.raw_ops.Assert(condition=condition, data=message)
         with tf.control_dependencies([assertion]):
             data = tf.zeros([2], tf.int32)[: 1 + tf.cast(condition, tf.int32)]
-        return _REDUCE(data, [0, 0], [2], reduction="sum", check_idx=False)[0]
+        name = checks.name_for(message[0])
+        return _REDUCE(data, [0, 0], [2], check_idx=False, name=name)[0]
 
 
 class EagerOps(CustomOps):

@@ -39,9 +39,9 @@ def checked_data(data: tf.Tensor, idx: tf.Tensor) -> tf.Tensor:
     wanted, shape = tf.shape(idx), tf.shape(data)
     # The padding makes a `data` of too low a rank differ.
     leading = tf.concat([shape, -1 - wanted], 0)[: tf.size(wanted)]
-    takes = "data must have the leading dimensions of idx,"
+    message = "data must have the leading dimensions of idx,"
     agree = tf.reduce_all(tf.equal(leading, wanted))
-    return after([check(agree, takes, wanted, "but has the shape", shape)], data)
+    return after([check(agree, message, wanted, "but has the shape", shape)], data)
 
 
 def _check_axis(axis: tf.Tensor, x: tf.Tensor) -> tf.Tensor:
@@ -68,6 +68,6 @@ def _check_rows(
         values = tf.reduce_prod(tf.shape(x, splits.dtype)[:1])
         is_valid = tf.equal(splits[0], 0) & tf.equal(splits[-1], values)
         is_valid &= tf.reduce_all(splits[:-1] <= splits[1:])
-        takes = "row_splits must rise from 0 to the number of values,"
-        checks.append(check(is_valid, takes, values, "but is", splits))
+        message = "row_splits must rise from 0 to the number of values,"
+        checks.append(check(is_valid, message, values, "but is", splits))
     return checks

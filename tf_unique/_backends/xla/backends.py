@@ -32,10 +32,11 @@ class _Padded(Backend):
     """Runs what `Backend` composes on plain arrays."""
 
     @abc.abstractmethod
-    def same_lengths(
-        self, a: tf.Tensor, b: tf.Tensor, axes: Any, message: str
-    ) -> list[tf.Tensor]:
-        """Returns checks of the leading dimensions that the bools `axes` mark."""
+    def same_lengths(self, a: tf.Tensor, b: tf.Tensor, axes: Any, message: str) -> Any:
+        """Checks the leading dimensions that the bools `axes` mark, and returns 0.
+
+        Give that to `checks.including`, or XLA drops the check.
+        """
 
     def run_padded(self, call: Call) -> Outputs:
         return Outputs(*(None if x is None else padding.pad(x) for x in self.run(call)))
@@ -47,14 +48,10 @@ class _Padded(Backend):
         first, *others = vectors
         if all(vector.shape.is_fully_defined() for vector in vectors):
             return super().stack(vectors, message)
-        agree = [
-            c
-            for other in others
-            for c in self.same_lengths(first, other, [True], message)
-        ]
+        zero = sum(self.same_lengths(first, each, [True], message) for each in others)
         array = tf.stack([padding.pad_like(vector, first) for vector in vectors])
         lengths = tf.concat([[len(vectors)], padding.lengths_of(first)], 0)
-        matrix = padding.cut(checks.after(agree, array), lengths)
+        matrix = padding.cut(checks.including(zero, array), lengths)
         matrix.set_shape([len(vectors), first.shape[0]])
         return proofs.same_length(matrix, 1, first, 0)
 
@@ -80,42 +77,25 @@ class _Padded(Backend):
         self, x: tf.Tensor, keys: tf.Tensor, axis: Any, options: Options
     ) -> tf.Tensor:
         _refuse_strings(x, "x")
-        x, keys, along = (
-            tf.stop_gradient(x),
-            tf.stop_gradient(keys),
-            index_of.along_of(axis),
-        )
+        x, keys = tf.stop_gradient(x), tf.stop_gradient(keys)
+        along, zero = index_of.along_of(axis), 0
         if axis is None:
             arrays = padding.flatten(x), padding.flatten(keys)
             known = tf.reduce_prod(padding.lengths_of(keys))
         else:
-            arrays = padding.pad(x), self._padded_beside(keys, x, along)
+            is_other = index_of.other_axes(x, along)
+            zero = self.same_lengths(keys, x, is_other, index_of.SHAPES_DIFFER)
+            arrays = padding.pad(x), _padded_beside(keys, x, along, is_other)
             known = padding.lengths_of(keys)[along]
         found = index_of.by_unique(self.run_padded, *arrays, axis, options)
-        found = tf.where(
-            found < tf.cast(known, found.dtype), found, -tf.ones_like(found)
-        )
+        is_known = found < tf.cast(known, found.dtype)
+        found = tf.where(is_known, found, tf.cast(-1, found.dtype))
+        found = checks.including(zero, found)
         if axis is None:
             return padding.unflatten(found, x)
         found = padding.cut(found, padding.lengths_of(x)[along][None])
         found.set_shape(index_of.shape_of_result(x, axis))
         return proofs.same_length(found, 0, x, along)
-
-    def _padded_beside(self, keys: tf.Tensor, x: tf.Tensor, along: Any) -> tf.Tensor:
-        """Pads `keys` so that they can be joined with the padded `x`."""
-        rank = x.shape.rank
-        axes = tf.range(tf.rank(x) if rank is None else rank)
-        is_other = tf.not_equal(axes, along % tf.size(axes))
-        bounds = tf.where(is_other, padding.bounds_of(x), padding.bounds_of(keys))
-        agree = self.same_lengths(
-            keys, x, is_other, "keys must have x's shape but for the axis"
-        )
-        array = checks.after(agree, padding.pad(keys, bounds))
-        if rank is not None and isinstance(along, int):
-            array.set_shape(
-                [None if i == along % rank else n for i, n in enumerate(x.shape)]
-            )
-        return array
 
 
 class XlaCustomOps(_Padded, CustomOps):
@@ -171,13 +151,11 @@ class XlaCustomOps(_Padded, CustomOps):
             result.set_shape(padded.shape)
         return results
 
-    def same_lengths(
-        self, a: tf.Tensor, b: tf.Tensor, axes: Any, message: str
-    ) -> list[tf.Tensor]:
+    def same_lengths(self, a: tf.Tensor, b: tf.Tensor, axes: Any, message: str) -> Any:
         if not any(map(padding.may_have_padding, (a, b))):
-            return []
+            return 0
         ours, theirs = (_marked(padding.lengths_of(x), axes) for x in (a, b))
-        return [self.check(tf.reduce_all(tf.equal(ours, theirs)), message)]
+        return self.check(tf.reduce_all(tf.equal(ours, theirs)), message)
 
 
 class XlaStockOps(_Padded, StockOps):
@@ -195,8 +173,9 @@ class XlaStockOps(_Padded, StockOps):
         _refuse_strings(data, "data")
         rank = tf.rank(idx) if idx.shape.rank is None else idx.shape.rank
         message = "data must have the leading dimensions of idx"
-        agree = self.same_lengths(data, idx, tf.ones([rank], tf.bool), message)
-        ids = checks.after(agree, padding.pad(idx, fill=tf.int32.max))  # In no group.
+        zero = self.same_lengths(data, idx, tf.ones([rank], tf.bool), message)
+        ids = padding.pad(idx, fill=tf.int32.max)  # Padding is in no group.
+        ids = checks.including(zero, ids)
         ids.set_shape(idx.shape)
         rows = padding.pad_front_like(data, idx)
         reduced = members.reduce(rows, reduction, ids, padding.pad(count))
@@ -208,12 +187,10 @@ class XlaStockOps(_Padded, StockOps):
     def per_row(self, *_: Any, **__: Any) -> UniquePerRow:
         raise refusal("unique_per_row with stock ops")
 
-    def same_lengths(
-        self, a: tf.Tensor, b: tf.Tensor, axes: Any, message: str
-    ) -> list[tf.Tensor]:
+    def same_lengths(self, a: tf.Tensor, b: tf.Tensor, axes: Any, message: str) -> Any:
         """Stock ops cannot fail at run time, so what is unproven must be fixed."""
         if not any(map(padding.may_have_padding, (a, b))):
-            return []
+            return 0
         if None not in (a.shape.rank, b.shape.rank):
             ranks = range(min(a.shape.rank, b.shape.rank))
             is_open = tf.constant(
@@ -224,11 +201,21 @@ class XlaStockOps(_Padded, StockOps):
         lengths = [_marked(padding.lengths_of(x), axes) for x in (a, b)]
         is_fixed = padding.is_fixed(tf.reduce_sum(lengths), tf.reduce_sum(bounds))
         advice = "so apply one mask to both in one function or leave portable"
-        return [
-            checks.check(
-                is_fixed & tf.reduce_all(tf.equal(*bounds)), f"{message} {advice}"
-            )
-        ]
+        agree = is_fixed & tf.reduce_all(tf.equal(*bounds))
+        return checks.check(agree, f"{message} {advice}")
+
+
+def _padded_beside(
+    keys: tf.Tensor, x: tf.Tensor, along: Any, is_other: tf.Tensor
+) -> tf.Tensor:
+    """Pads `keys` so that they can be joined with the padded `x`."""
+    bounds = tf.where(is_other, padding.bounds_of(x), padding.bounds_of(keys))
+    array = padding.pad(keys, bounds)
+    if x.shape.rank is not None and isinstance(along, int):
+        shape = x.shape.as_list()
+        shape[along] = None
+        array.set_shape(shape)
+    return array
 
 
 def _marked(shape: tf.Tensor, axes: Any) -> tf.Tensor:

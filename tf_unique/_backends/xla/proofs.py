@@ -8,6 +8,8 @@ numbers along. Two lengths that end with one number are the same.
 from __future__ import annotations
 
 import collections
+import itertools
+import operator
 import random
 from collections.abc import Hashable
 from typing import Any
@@ -20,7 +22,8 @@ def same_length(
 ) -> tf.Tensor:
     """Returns `x`, with a note of what shape inference cannot see."""
     if isinstance(axis, int) and isinstance(source_axis, int):
-        vars(x).setdefault("tf_unique_lengths", {})[axis] = (source, source_axis)
+        notes = getattr(x, "tf_unique_lengths", {})
+        x.tf_unique_lengths = {**notes, axis: (source, source_axis)}
     return x
 
 
@@ -28,7 +31,8 @@ def are_equal(a: tf.Tensor, b: tf.Tensor, axis: int) -> bool:
     if a.shape[axis] is not None and a.shape[axis] == b.shape[axis]:
         return True
     graph = tf.compat.v1.get_default_graph()
-    scratch = vars(graph).setdefault("tf_unique_scratch", _Scratch())
+    scratch = getattr(graph, "tf_unique_scratch", None) or _Scratch()
+    graph.tf_unique_scratch = scratch
     scratch.catch_up(graph)
     length = scratch.length_of(a, axis)
     return length is not None and length == scratch.length_of(b, axis)
@@ -41,7 +45,7 @@ class _Scratch:
         self._outputs: dict[Hashable, list[tf.Tensor]] = {}
         numbers = random.Random(0)
         self._numbers: dict[Hashable, int] = collections.defaultdict(
-            lambda: numbers.randrange(2**23, 2**24)
+            lambda: numbers.randrange(2**18, 2**19)
         )
 
     def length_of(self, x: tf.Tensor, axis: int) -> int | None:
@@ -70,14 +74,14 @@ class _Scratch:
                 self._outputs[key] = copy.outputs
             except (TypeError, ValueError, tf.errors.OpError):  # Its lengths are new.
                 self._outputs[key] = [*map(tf.compat.v1.placeholder, dtypes)]
-        for output, copy in zip(op.outputs, self._outputs[key]):
-            self._copies[output.ref()] = copy
+        for i, output in enumerate(op.outputs):
+            copy = self._copies[output.ref()] = self._outputs[key][i]
             if output.shape.is_compatible_with(copy.shape):
                 copy.set_shape(output.shape)
             if copy.shape.rank is not None:
-                copy.set_shape(
-                    [self._length(output, i) for i in range(copy.shape.rank)]
-                )
+                shape = [self._length(output, axis) for axis in range(copy.shape.rank)]
+                copy = _with_shape(copy, shape)
+                self._copies[output.ref()] = self._outputs[key][i] = copy
 
     def _length(self, x: tf.Tensor, axis: int) -> int | None:
         copy = self._copies[x.ref()]
@@ -86,6 +90,16 @@ class _Scratch:
         if source := getattr(x, "tf_unique_lengths", {}).get(axis):
             return self.length_of(*source)
         return self._numbers[_slice_along(copy.op, axis) or (copy.name, axis)]
+
+
+def _with_shape(x: tf.Tensor, shape: list[int | None]) -> tf.Tensor:
+    """Forgets the last lengths if they overflow int64, on which TensorFlow aborts."""
+    sizes = itertools.accumulate((length or 1 for length in shape), operator.mul)
+    safe = [length if size < 2**62 else None for length, size in zip(shape, sizes)]
+    if safe != shape:
+        return tf.compat.v1.placeholder(x.dtype, safe)
+    x.set_shape(shape)
+    return x
 
 
 def _slice_along(op: tf.Operation, axis: int) -> Hashable:

@@ -1,0 +1,94 @@
+"""Keeps Keras from casting a layer's keys to floats, which would merge them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tf_unique._calls import arguments, constants
+from tf_unique.layers._keys import Keys
+
+# No key has this dtype. It marks an Input that Sequential has made for us.
+UNKNOWN_DTYPE = "float8_e5m2"
+_MAY_HAVE_BEEN_CAST = (
+    "got float32 keys of 2^24 or more, where a cast merges integers. Give keras.Input "
+    "the dtype of the keys, or set key_dtype='float32' if that is theirs."
+)
+_GUESSED_SIGNATURE = (
+    "does not hold floats, but Keras gave this signature float inputs. Save the model "
+    "with a signature that has the dtype of the keys."
+)
+
+
+class KeyedLayer(keras.layers.Layer):
+    """A layer whose first weight is its `Keys`."""
+
+    def __init__(self, **layer_arguments: Any) -> None:
+        super().__init__(**{**layer_arguments, "autocast": False})
+        # As in Keras's own lookups, a list is one batch.
+        self._convert_input_args, self._allow_non_tensor_positional_args = False, True
+        self._may_have_been_cast = False
+
+    @property
+    def _keys(self) -> Keys:
+        """It is no attribute, as a `tf.train.Checkpoint` would then look for it."""
+        keys: Keys = self._non_trainable_variables[0]
+        return keys
+
+    @property
+    def variable_dtype(self) -> str:
+        return str(self.compute_dtype)
+
+    def _dtype_for(self, given: tf.DType) -> tf.DType:
+        """Returns the dtype in which keys of the `given` one are looked up."""
+        fits_int64 = given.is_integer and given != tf.uint64
+        holds_int64 = self._keys.key_dtype in (None, tf.int64)
+        return tf.int64 if fits_int64 and holds_int64 else given
+
+    def _as_keys(self, x: Any) -> Any:
+        held = self._keys.key_dtype
+        x = as_tensor(x, held)
+        if x.dtype.is_floating and held not in (None, x.dtype) and _is_guessed_trace():
+            with self._after_check(False, _GUESSED_SIGNATURE):
+                return tf.zeros_like(x, held)
+        dtype = self._dtype_for(x.dtype)
+        return x if dtype == x.dtype else tf.cast(x, dtype)
+
+    def _after_check(self, condition: Any, message: str) -> Any:
+        check = tf.raw_ops.Assert(condition=condition, data=[self.name, message])
+        return tf.control_dependencies([check])
+
+    def _accept(self, keys: tf.Tensor) -> tf.Tensor:
+        """Settles the dtype of the layer and of its Input, on seeing real keys."""
+        self._keys.vocabulary_of(keys.dtype)
+        for node in self._inbound_nodes:
+            for x in node.input_tensors:
+                if x.dtype is None:
+                    x._dtype = x._keras_history.operation._dtype = keys.dtype.name
+        if not self._may_have_been_cast or keys.dtype != tf.float32:
+            return keys
+        is_large = tf.math.is_finite(keys) & (tf.abs(keys) >= 2.0**24)
+        with self._after_check(~tf.reduce_any(is_large), _MAY_HAVE_BEEN_CAST):
+            return tf.identity(keys)
+
+    def save_own_variables(self, store: Any) -> None:
+        self._keys.save(store)
+
+    def load_own_variables(self, store: Any) -> None:
+        self._keys.load(store)
+        self.finalize_state()
+
+
+def as_tensor(x: Any, dtype: tf.DType | None) -> Any:
+    if isinstance(x, (tf.RaggedTensor, tf.SparseTensor)):
+        return x
+    if constants.is_literal(x) and dtype is not None:
+        return constants.vocabulary_keys(x, dtype, "x", "the layer's keys")
+    return arguments.tensor(x, "x")
+
+
+def _is_guessed_trace() -> bool:
+    """Saving a subclassed model traces it on floats, whatever it was called with."""
+    return getattr(tf.compat.v1.get_default_graph(), "name", "") == "serving_default"
