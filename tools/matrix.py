@@ -23,7 +23,7 @@ _EMULATED = [
     *("tests/export/test_saved_models.py", "tests/export/test_stored.py"),
     "tests/streams/test_vocabulary.py",
 ]
-_QUICK = "not slow and not compiles"
+_QUICK = "not slow and not compiles and not release"
 
 
 def run_readme(environment: Environment, bare_host: dict[str, str]) -> None:

@@ -58,10 +58,15 @@ def stock_way(
         ids = tf.where(is_new, fresh, ids)
         return ids if are_distinct else tf.gather(ids, idx)
 
+    @tf.function(input_signature=[tf.TensorSpec(None, t.dtype) for t in empty])
+    def restore(keys: tf.Tensor, values: tf.Tensor) -> None:
+        tf.raw_ops.LookupTableImportV2(**handle, keys=keys, values=values)
+
     def forget() -> None:
         # It would otherwise write into the tensors that it is given.
         keys, values = (tf.raw_ops.DeepCopy(x=tensor) for tensor in empty)
-        tf.raw_ops.LookupTableImportV2(**handle, keys=keys, values=values)
+        # In a function of unknown shapes, as a remote call fails the op's own check.
+        restore(keys, values)
 
     return traced(step, dtype), forget
 

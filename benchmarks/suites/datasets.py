@@ -8,17 +8,15 @@ import tensorflow as tf
 from harness import measure
 from harness.measure import Setup
 from harness.report import Table
-from harness.streams import (
-    cases,
-)
+from harness.streams import cases
 from harness.versus import check
 
 import tf_unique
 
 
 def _drain(dataset: tf.data.Dataset) -> measure.Call:
-    """In a graph, as Python would take longer than the dataset does for a record."""
-    return tf.function(lambda: dataset.reduce(0, lambda count, _: count + 1))
+    """In batches, as Python would take longer than the dataset does for a record."""
+    return lambda: tf.concat([*dataset.batch(4096)], 0)
 
 
 def run(setup: Setup) -> None:

@@ -13,9 +13,7 @@ import tensorflow as tf
 from harness import measure
 from harness.measure import Setup
 from harness.report import Table
-from harness.streams import (
-    cases,
-)
+from harness.streams import cases
 from harness.workloads import Array
 
 import tf_unique
@@ -43,6 +41,14 @@ def _training_step(lookups: list[Any], columns: list[Array]) -> measure.Call:
     return partial(tf.function(model.train_step).get_concrete_function(data), data)
 
 
+def _lookups(lookups: list[Any], columns: list[Array]) -> measure.Call:
+    def look_up(keys: list[tf.Tensor]) -> list[tf.Tensor]:
+        return [lookup(x, training=True) for lookup, x in zip(lookups, keys)]
+
+    keys = [*map(tf.constant, columns)]
+    return partial(tf.function(look_up).get_concrete_function(keys), keys)
+
+
 def run(setup: Setup) -> None:
     table = Table("`layers.Lookup`", ["Job", "ms", "x Keras's layers"])
     (ids, size), _, (words, _), _ = cases(setup.keys)
@@ -62,12 +68,16 @@ def run(setup: Setup) -> None:
         columns = np.split(
             np.resize(x[: _FEATURES * batch], _FEATURES * batch), _FEATURES
         )
-        steps = {
-            name: _training_step(
-                [layer(len(known) + 1, vocabulary=known) for _ in columns], columns
-            )
-            for name, layer in [("own", tf_unique.layers.Lookup), ("other", kind)]
+        room = len(known) + 1
+        layers = {
+            "own": [tf_unique.layers.Lookup(room, vocabulary=known) for _ in columns],
+            "other": [kind(room, vocabulary=known) for _ in columns],
         }
-        own, other = measure.race(**steps).values()
-        label = f"A training step, {_FEATURES} features of {batch:,} {case.name}"
-        table.add(label, 1e3 * own, other / own)
+        label = f"{_FEATURES} features of {batch:,} {case.name}"
+        for job, make in [
+            ("A training step", _training_step),
+            ("Its lookups", _lookups),
+        ]:
+            calls = {name: make(each, columns) for name, each in layers.items()}
+            own, other = measure.race(**calls).values()
+            table.add(f"{job}, {label}", 1e3 * own, other / own)

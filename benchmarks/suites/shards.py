@@ -15,14 +15,7 @@ import tensorflow as tf
 from harness import measure, workers
 from harness.measure import Setup
 from harness.report import Table
-from harness.streams import (
-    Step,
-    batches_of,
-    cases,
-    stock_way,
-    traced,
-    whole_stream,
-)
+from harness.streams import Step, batches_of, cases, stock_way, traced, whole_stream
 from harness.versus import check
 from harness.workloads import Case
 

@@ -11,13 +11,7 @@ import tensorflow as tf
 from harness import measure, workloads
 from harness.measure import Setup
 from harness.report import Table
-from harness.streams import (
-    Step,
-    batches_of,
-    cases,
-    our_way,
-    whole_stream,
-)
+from harness.streams import Step, batches_of, cases, our_way, whole_stream
 from harness.versus import check
 from harness.workloads import Array
 

@@ -8,6 +8,7 @@
 #ifndef KERNELS_CPU_GROUPS_H_
 #define KERNELS_CPU_GROUPS_H_
 
+#include <algorithm>
 #include <cassert>
 #include <cstdint>
 
@@ -56,8 +57,16 @@ class Marks {
   template <typename Visit>
   void ForEach(int64_t begin, int64_t end, const Visit& visit) const {
     assert(begin % kCellKeys == 0 && (end % kCellKeys == 0 || end == keys_));
-    for (int64_t start = begin; start < end; start += kCellKeys) {
-      ForEachBit(CellAt(start), start, visit);
+    constexpr int64_t kListedKeys = 4 * kBlockKeys;
+    uint16_t list[kListedKeys + kListSlack];
+    for (; begin < end; begin += kListedKeys) {
+      uint16_t* last = list;
+      for (int i = 0; i < std::min(kListedKeys, end - begin); i += kCellKeys) {
+        if (const uint32_t bits = CellAt(begin + i)) {
+          last = ListBits(bits, i, last);
+        }
+      }
+      for (const uint16_t* i = list; i < last; ++i) visit(begin + *i);
     }
   }
 

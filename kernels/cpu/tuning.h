@@ -115,6 +115,8 @@ struct Tuning {
   // Looking a key up in that table costs about a quarter of partitioning it, so
   // it pays when this share of keys is found.
   double min_prefix_hit_rate = 0.25;
+  // Beyond this share, a longer prefix would only keep other threads waiting.
+  double enough_prefix_hit_rate = 0.95;
 
   // The keys that one thread sorts into partitions at a time. Longer tiles
   // leave longer pieces to stream.

@@ -78,6 +78,14 @@ def test_the_state_of_streams_loads(folder):
     assert sharded.counts_of(sharded.index_of(["c", "a"])).numpy().tolist() == [1, 2]
 
 
+@pytest.mark.parametrize("folder", FORMATS[3:], ids=lambda path: path.name)
+def test_the_weights_file_loads(folder):
+    words = keras.Input([2], dtype="string")
+    model = keras.Model(words, tf_unique.layers.Lookup(5, mask_token="")(words))
+    model.load_weights(folder / "lookup.weights.h5")
+    assert model(tf.constant([[b"\0\xff", b"b"]])).numpy().tolist() == [[3, 2]]
+
+
 def by_weights_file(model, folder):
     model.load_weights(folder / "nans.weights.h5")
 

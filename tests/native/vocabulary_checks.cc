@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "kernels/cpu/records/unique.h"
 #include "kernels/cpu/vocabulary/vocabulary.h"
 #include "tests/native/thread_pool.h"
 
@@ -120,6 +121,7 @@ class Series {
       Add(start, end);
     }
     RequireState();
+    if (max_size_ < 0) RequireOneCall();
     vocabulary_ = nullptr;
     Expect(memory_.held_bytes() == 0, "the memory held");
   }
@@ -198,6 +200,11 @@ class Series {
 
   void RequireState() {
     const State state = Export(*vocabulary_, context_);
+    std::vector<int64_t> ids(first_.size()), counts(ids.size());
+    std::iota(ids.rbegin(), ids.rend(), 0);
+    vocabulary_->Gather(context_, ids.data(), ids.size(), {{}, counts.data()});
+    Expect(std::equal(counts.rbegin(), counts.rend(), counts_.begin()),
+           "a gathered count");
     Expect(state.counts == counts_, "counts");
     Expect(vocabulary_->size() == static_cast<int64_t>(first_.size()), "size");
     for (size_t c = 0; c < cases_.size(); ++c) {
@@ -210,6 +217,22 @@ class Series {
             Expect(false, "a key");
           }
         }
+      }
+    }
+  }
+
+  void RequireOneCall() {
+    std::vector<int64_t> idx(count_), first;
+    const auto is_repeat = std::make_unique<bool[]>(count_);
+    cpu::UniqueRecords(context_, Batch(0, count_), {idx.data(), true},
+                       is_repeat.get(), [&](int64_t length) {
+                         first.resize(length);
+                         return cpu::RecordResults{{}, {first.data(), true}};
+                       });
+    Expect(first == first_, "the indices of one call");
+    for (int64_t i = 0; i < count_; ++i) {
+      if (idx[i] != IdOf(i) || is_repeat[i] != (first_[idx[i]] != i)) {
+        Expect(false, "the idx of one call");
       }
     }
   }

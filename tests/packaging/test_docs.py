@@ -67,6 +67,7 @@ def test_links(page):
         ("embedding_ids.py", "The gradients are the same."),
         ("top_words.py", "The counts are those of collections.Counter."),
         ("classify_lines.py", "it beats guessing"),
+        ("click_model.py", "Stock TensorFlow serves the same prediction"),
         ("graph_batch.py", "Each graph keeps its total weight."),
         ("voxel_downsampling.py", "each inside its own voxel"),
     ],
@@ -80,21 +81,11 @@ def test_examples(example, verdict, capsys, monkeypatch):
 @pytest.mark.slow
 def test_the_benchmark_runs_on_small_inputs():
     suites = [
-        "ids",
-        "types",
-        "slices",
-        "sorted",
-        "rows",
-        "consecutive",
-        "portable",
-        "awkward",
-        "xla",
-        "jobs",
-        "lookup",
-        *("batches", "categories", "values", "busy", "streams"),
-        *("small", "long_rows", "served"),
+        *("ids", "types", "slices", "sorted", "rows", "consecutive", "portable"),
+        *("awkward", "xla", "jobs", "lookup", "batches", "categories", "values"),
+        *("busy", "streams", "small", "long_rows", "served", "records", "datasets"),
     ]
     code = "import os, sys; os.execv(sys.executable, [sys.executable, *sys.argv[1:]])"
     flags = ["--keys=1000", "--rounds=1"]
     output = run_python(code, ROOT / "benchmarks/run.py", *flags, *suites)
-    assert output.count("geometric mean") == 19
+    assert output.count("geometric mean") >= len(suites)

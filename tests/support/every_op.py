@@ -60,6 +60,7 @@ class Streams(tf.Module):
         return {
             "keys": self.sharded.keys_of(ids),
             "counts": self.sharded.counts_of(ids),
+            "records": tf_unique.unique({"a": ["c", "a", "c"], "b": [1, 1, 1]}).idx,
             "firsts": firsts().unbatch().batch(9).get_single_element(),
         }
 

@@ -69,5 +69,6 @@ def check(model, op_format=2):
         assert outputs == {
             "keys": [b"c", b"a"],
             "counts": [1, 2],
+            "records": [0, 1, 0],
             "firsts": [7, 5, 9, 4],
         }

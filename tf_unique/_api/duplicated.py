@@ -10,7 +10,6 @@ from tf_unique._backends import choice
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.call import IDX, on_axis
 from tf_unique._calls.options import Options
-from tf_unique._compose import duplicated as repeats
 from tf_unique._process.tracing import name_scope, without_autograph
 
 Keep = Literal["first", "last", "none"]
@@ -41,4 +40,4 @@ def duplicated(
         raise ValueError(f"keep must be 'first', 'last' or 'none', but is {keep!r}")
     with name_scope(name or "duplicated"):
         call = on_axis(x, axis, Options(equal_nan=equal_nan), IDX)
-        return call.in_form_of_x(repeats.run(choice.backend(), call, keep))
+        return call.in_form_of_x(choice.backend().duplicated(call, keep))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import tensorflow as tf
 
-from tf_unique._backends import choice
+from tf_unique._backends.choice import check_and_run, run
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.call import COUNT, IDX, Scope, Wants, on_axis, on_vector
 from tf_unique._calls.options import Algorithm, Options
 from tf_unique._calls.results import Unique, UniqueAll, UniqueWithCounts
 from tf_unique._process.tracing import without_autograph
 
-_EVERYTHING = Wants(indices=True, count=True)
+_ALL = Wants(indices=True, count=True)
 _VALUES = Wants(idx=False)
 
 
@@ -55,8 +55,8 @@ def unique(
         this is a `ValueError`.
     """
     options = Options(out_idx, sorted, equal_nan, size, fill_value, algorithm)
-    outputs = choice.run(on_vector(x, options, IDX, name))
-    return Unique(outputs.y, outputs.idx)
+    y, idx, *_ = check_and_run(on_vector, x, None, options, IDX, name)
+    return Unique(y, idx)
 
 
 @without_autograph
@@ -77,8 +77,8 @@ def unique_with_counts(
     [2, 1, 0]
     """
     options = Options(out_idx, sorted, equal_nan, size, fill_value, algorithm)
-    outputs = choice.run(on_vector(x, options, COUNT, name))
-    return UniqueWithCounts(outputs.y, outputs.idx, outputs.count)
+    y, idx, _, count, *_ = check_and_run(on_vector, x, None, options, COUNT, name)
+    return UniqueWithCounts(y, idx, count)
 
 
 @without_autograph
@@ -112,9 +112,8 @@ def unique_v2(
       place in it. With `axis=None`, `y` is a vector and `idx` is shaped like `x`.
     """
     options = Options(out_idx, sorted, equal_nan, size, fill_value, algorithm)
-    call = on_axis(x, axis, options, IDX, name)
-    outputs = choice.run(call)
-    return Unique(outputs.y, call.in_form_of_x(outputs.idx))
+    y, idx, *_ = check_and_run(on_axis, x, axis, options, IDX, name)
+    return Unique(y, idx)
 
 
 @without_autograph
@@ -137,9 +136,8 @@ def unique_with_counts_v2(
     [2, 1]
     """
     options = Options(out_idx, sorted, equal_nan, size, fill_value, algorithm)
-    call = on_axis(x, axis, options, COUNT, name)
-    outputs = choice.run(call)
-    return UniqueWithCounts(outputs.y, call.in_form_of_x(outputs.idx), outputs.count)
+    y, idx, _, count, *_ = check_and_run(on_axis, x, axis, options, COUNT, name)
+    return UniqueWithCounts(y, idx, count)
 
 
 @without_autograph
@@ -165,9 +163,8 @@ def unique_all(
       `inverse_indices`, each key's place in `values`; and `counts`.
     """
     options = Options(out_idx, sorted, equal_nan, size, fill_value, algorithm)
-    call = on_axis(x, axis, options, _EVERYTHING, name)
-    y, idx, indices, count, _ = choice.run(call)
-    return UniqueAll(y, indices, call.in_form_of_x(idx), count)
+    y, idx, indices, count, *_ = check_and_run(on_axis, x, axis, options, _ALL, name)
+    return UniqueAll(y, indices, idx, count)
 
 
 @without_autograph
@@ -188,7 +185,7 @@ def unique_values(
     [1, 2, 3]
     """
     options = Options(tf.int32, sorted, equal_nan, size, fill_value, algorithm)
-    return choice.run(on_axis(x, axis, options, _VALUES, name)).y
+    return check_and_run(on_axis, x, axis, options, _VALUES, name)[0]
 
 
 @without_autograph
@@ -208,5 +205,5 @@ def unique_consecutive(
     """
     options = Options(out_idx, equal_nan=equal_nan)
     call = on_axis(x, axis, options, COUNT, name, Scope.NEIGHBOURS)
-    outputs = choice.run(call)
+    outputs = run(call)
     return UniqueWithCounts(outputs.y, call.in_form_of_x(outputs.idx), outputs.count)

@@ -18,7 +18,7 @@ from tf_unique._replicas.merge import has_parameter_servers
 from tf_unique._streams import methods, replicas
 from tf_unique._streams.key_spec import KeySpec
 from tf_unique._streams.stored_table import StoredTable, is_portable_export
-from tf_unique._streams.table import Table
+from tf_unique._streams.table import Table, add_eagerly
 
 
 class Vocabulary(StoredTable):
@@ -85,6 +85,12 @@ class Vocabulary(StoredTable):
           In that form, `idx`, each key's int64 id, and `is_first`, whether this
           occurrence added it.
         """
+        if (
+            counts is None
+            and self._spec.is_eager_batch(x)
+            and not switches.portable_scopes
+        ):
+            return add_eagerly(self._resource_handle, x)
         return methods.add(self._usable(), x, counts)
 
     @without_autograph

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.python.framework.ops import EagerTensor
 
 from tf_unique._backends.custom_ops import gradients
-from tf_unique._backends.custom_ops.ops import CustomOps, EagerOps
+from tf_unique._backends.custom_ops.ops import CustomOps, EagerOps, plan_with_defaults
 from tf_unique._backends.portable import StockOps
 from tf_unique._backends.xla import gradients as padded_gradients
 from tf_unique._backends.xla.backends import XlaCustomOps, XlaStockOps, refusal
 from tf_unique._calls.arguments import INEXACT_DTYPES
-from tf_unique._calls.call import Call
+from tf_unique._calls.call import Call, Wants
+from tf_unique._calls.options import Options
 from tf_unique._calls.results import Outputs
 from tf_unique._compose.backend import Backend
 from tf_unique._process import xla
@@ -34,6 +37,32 @@ def backend() -> Backend:
 
 def run(call: Call) -> Outputs:
     return backend().run(call)
+
+
+def check_and_run(
+    check: Callable[..., Call],
+    x: Any,
+    axis: Any,
+    options: Options,
+    wants: Wants,
+    name: str | None,
+) -> Any:
+    """Returns the `Outputs` of `check(x, axis, ...)`, with `idx` in the form of `x`."""
+    if (
+        type(x) is EagerTensor
+        and axis is None
+        and x._rank() == 1
+        and options.are_defaults()
+        and not portable_scopes
+        and tf.executing_eagerly()
+    ):  # The commonest call, which the general way would slow by a third.
+        op, attributes = plan_with_defaults(x._datatype_enum(), wants)
+        return op.execute((x,), attributes, name)
+    call = check(x, axis, options, wants, name)
+    outputs = run(call)
+    if call.ragged_x is None or not wants.idx:
+        return outputs
+    return outputs._replace(idx=call.in_form_of_x(outputs.idx))
 
 
 def require_uncompiled(what: str) -> None:
@@ -62,7 +91,11 @@ def register_gradients() -> None:
             gradient = find(op, tf.convert_to_tensor(y_gradient))
         return [gradient] + [None] * (len(op.inputs) - 1)
 
-    for name in gradients.WITH_GRADIENT + gradients.WITHOUT_GRADIENT:
+    functions = {
+        **dict.fromkeys(gradients.WITH_GRADIENT, of_x),
+        **dict.fromkeys(gradients.WITHOUT_GRADIENT),
+        "UniqueRecords": gradients.of_columns,
+    }
+    for name, function in functions.items():
         with contextlib.suppress(KeyError):
-            function = of_x if name in gradients.WITH_GRADIENT else None
             tf.RegisterGradient(f"TfUnique>{name}")(function)

@@ -62,7 +62,9 @@ class Call(NamedTuple):
 Run = Callable[[Call], Outputs]
 
 
-def on_vector(x: Any, options: Options, wants: Wants, name: str | None) -> Call:
+def on_vector(
+    x: Any, _: None, options: Options, wants: Wants, name: str | None
+) -> Call:
     """Checks a call on the elements of a vector, or on records."""
     if (columns := conversion.columns_of(x)) is not None:
         return on_axis(columns, None, options, wants, name)

@@ -11,7 +11,7 @@ import tensorflow as tf
 from tf_unique._calls.call import Call, Layout
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import Outputs, UniquePerRow
-from tf_unique._compose import index_of, per_row, records
+from tf_unique._compose import duplicated, index_of, per_row, records
 from tf_unique._tensors import checks, placement, rows
 
 
@@ -35,6 +35,9 @@ class Backend(abc.ABC):
     @abc.abstractmethod
     def positions(self, idx: tf.Tensor, count: tf.Tensor) -> tf.RaggedTensor:
         """Lists the members of the groups of a call."""
+
+    def duplicated(self, call: Call, keep: str) -> tf.Tensor:
+        return duplicated.run(self, call, keep)
 
     def index_of(
         self, x: tf.Tensor, keys: tf.Tensor, axis: Any, options: Options

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import tensorflow as tf
 
 from tf_unique._calls.call import Call, Wants
-from tf_unique._compose.backend import Backend
 from tf_unique._tensors import placement
+
+if TYPE_CHECKING:
+    from tf_unique._compose.backend import Backend
 
 
 def run(backend: Backend, call: Call, keep: str) -> tf.Tensor:

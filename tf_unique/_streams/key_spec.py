@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import tensorflow as tf
+from tensorflow.python.framework.ops import EagerTensor
 
 from tf_unique._calls import arguments, constants, options, reductions
 from tf_unique._tensors import checks, placement
@@ -52,6 +53,15 @@ class KeySpec(NamedTuple):
     def pack(self, columns: Any) -> Any:
         """Returns the one column, or a dict of them all."""
         return columns[0] if self.names is None else dict(zip(self.names, columns))
+
+    def is_eager_batch(self, x: Any) -> bool:
+        """Returns whether `x` needs no conversion, and the op can check the rest."""
+        return (
+            type(x) is EagerTensor
+            and self.names is None
+            and x.dtype is self.columns[0].dtype
+            and tf.executing_eagerly()
+        )
 
     def unpack(self, x: Any) -> tuple[list[tf.Tensor], tf.RaggedTensor | None]:
         """Returns the dense columns of `x`, and one of them as it came if ragged."""

@@ -27,6 +27,11 @@ _RESTORE = Op("VocabularyRestore", "vocabulary_restore")
 _RELEASE = Op("VocabularyRelease", "vocabulary_release")
 
 
+def add_eagerly(handle: tf.Tensor, x: tf.Tensor) -> Added:
+    """The commonest call, with no Python around it that a small batch would feel."""
+    return Added(*_ADD.execute((handle, [x], []), (), None))
+
+
 class Ranking(NamedTuple):
     columns: list[tf.Tensor]
     ids: tf.Tensor

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 import tensorflow as tf
 
 from tf_unique._process.xla import is_in_xla
@@ -15,6 +16,12 @@ def broadcast_over(vector: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
         return vector[(..., *[None] * (rows.shape.rank - vector.shape.rank))]
     ones = tf.ones([tf.rank(rows) - tf.rank(vector)], tf.int32)
     return tf.reshape(vector, tf.concat([tf.shape(vector), ones], 0))
+
+
+def scrambled_positions(count: tf.Tensor) -> tf.Tensor:
+    """Returns a fixed hash of each position, as an int32 that is not negative."""
+    positions = tf.cast(tf.range(count), tf.int64)
+    return tf.cast(positions * np.int64(1103515245) % np.int64(2**31 - 1), tf.int32)
 
 
 def widened(floats: tf.Tensor) -> tf.Tensor:

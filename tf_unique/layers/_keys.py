@@ -12,6 +12,7 @@ import tensorflow as tf
 from tf_unique._api.vocabulary import Vocabulary
 from tf_unique._calls import constants
 from tf_unique._streams import arrays
+from tf_unique._tensors import placement
 
 
 class Keys(keras.Variable):
@@ -67,9 +68,13 @@ class Keys(keras.Variable):
 
     def replace(self, keys: tf.Tensor, counts: tf.Tensor) -> None:
         """Keeps as many of the distinct `keys` as there is room for."""
-        fresh = self.only_the_mask(keys.dtype)._table
-        fresh.add([keys], tf.where(fresh.index_of([keys]) < 0, counts, 0))
-        self.vocabulary_of(keys.dtype)._table.replace(*fresh.read())
+        mask = self.only_the_mask(keys.dtype)._table
+        (front,), no_counts = mask.read()
+        kept = tf.where(mask.index_of([keys]) < 0)[: self._room, 0]
+        self.vocabulary_of(keys.dtype)._table.replace(
+            [tf.concat([front, placement.gather(keys, kept)], 0)],
+            tf.concat([no_counts, tf.gather(counts, kept)], 0),
+        )
 
     def save(self, store: Any) -> None:
         if self.vocabulary is not None:

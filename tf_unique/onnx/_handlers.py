@@ -19,6 +19,7 @@ _REFUSED_DTYPES = (tf.bfloat16, tf.complex64, tf.complex128)
 _FUNCTIONS = {
     "UniqueConsecutive": "unique_consecutive",
     "UniquePerRow": "unique_per_row",
+    "UniqueRecords": "a function on records",
     "Reduce": "unique_reduce, sum_duplicates or duplicated",
     "Positions": "unique_groups",
     "IndexOf": "index_of or isin",

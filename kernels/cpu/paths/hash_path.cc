@@ -64,12 +64,14 @@ Groups GroupByHashing(const Context& context, const Words& words,
   int64_t prefix = is_small ? count : PrefixKeys(context, count);
   // The last quarter shows how often a word is found.
   const int64_t trial = RoundToCells(prefix / 4 + 1);
-  WordTable table(context, tuning.hash);
-  table.Reset(
+  // While it pays, the prefix grows up to here.
+  const int64_t longest =
       is_alone
-          ? std::min(count, std::max(prefix, tuning.max_table_words + trial))
-          : prefix,
-      kExpectedWords);
+          ? count
+          : count / (tuning.keys_per_prefix_key_and_thread * context.threads);
+  WordTable table(context, tuning.hash);
+  const int64_t most_words = std::min(longest, tuning.max_table_words) + trial;
+  table.Reset(std::min(count, std::max(prefix, most_words)), kExpectedWords);
   const auto hit_rate_of = [&](int64_t begin, int64_t end) {
     const int64_t size_before = table.size();
     table.Insert(words, begin, end, idx);
@@ -80,8 +82,8 @@ Groups GroupByHashing(const Context& context, const Words& words,
   table.Insert(words, 0, trial_start, idx);
   double hit_rate = hit_rate_of(trial_start, prefix);
   // If words were drawn evenly, there would be size / hit_rate of them.
-  while (is_alone && prefix < count &&
-         table.size() < hit_rate * tuning.max_table_words) {
+  while (prefix < longest && table.size() < hit_rate * tuning.max_table_words &&
+         (is_alone || hit_rate < tuning.enough_prefix_hit_rate)) {
     tuning.paths.Note(Path::kLongPrefix);
     const int64_t begin =
         std::exchange(prefix, std::min(count, prefix + trial));
@@ -93,6 +95,7 @@ Groups GroupByHashing(const Context& context, const Words& words,
   }
   if (hit_rate < tuning.min_prefix_hit_rate) {
     tuning.paths.Note(Path::kPartitions);
+    table.Free();
     return GroupByPartitions(context, words, nullptr, 0, idx);
   }
 

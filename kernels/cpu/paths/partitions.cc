@@ -8,13 +8,38 @@
 #include "kernels/cpu/paths/slots.h"
 #include "kernels/cpu/paths/word_table.h"
 #include "kernels/cpu/runtime/parallel.h"
+#include "kernels/cpu/runtime/read_ahead.h"
 
 namespace tf_unique::cpu {
 namespace {
 
 // A partition's entries lie far apart from tile to tile, too far for the
 // hardware prefetcher.
-constexpr int64_t kPrefetchedTiles = 2;
+constexpr int64_t kPrefetchedTiles = 4;
+
+// Entries of one partition from several tiles, as a table is slow on a few.
+struct Block {
+  struct Piece {
+    int32_t tile;
+    int32_t end;
+  };
+
+  void Append(int32_t tile, int32_t start, const uint64_t* entries,
+              const uint16_t* offsets, int length) {
+    for (int64_t i = 0, at = count; i < length; ++i) {
+      words[at + i] = entries[i];
+      positions[at + i] = start + offsets[i];
+    }
+    count += length;
+    pieces[piece_count++] = {tile, count};
+  }
+
+  int count = 0;
+  int piece_count = 0;
+  uint64_t words[kBlockKeys];
+  int32_t positions[kBlockKeys];
+  Piece pieces[kBlockKeys];
+};
 
 class Partitions {
  public:
@@ -39,7 +64,7 @@ class Partitions {
       Staging& mine = staging[worker];
       if (mine.words.data() == nullptr) {
         mine = {context_.Allocate<uint64_t>(tile_keys_),
-                context_.Allocate<uint16_t>(tile_keys_),
+                context_.Allocate<uint16_t>(tile_keys_ + kListSlack),
                 context_.Allocate<uint32_t>(tile_keys_)};
       }
       Vectorized(context_.tuning,
@@ -54,7 +79,8 @@ class Partitions {
       tables.emplace_back(context_, context_.tuning.hash.Next());
     }
     ForEachTask(context_, partitions(), [&](int64_t partition, int worker) {
-      FindRepeats(partition, tables[worker]);
+      Vectorized(context_.tuning,
+                 [&] { FindRepeats(partition, tables[worker]); });
     });
   }
 
@@ -153,16 +179,27 @@ class Partitions {
     int64_t kept = 0;
     words_.ForEachBlock(
         begin, end, [&](int64_t start, const uint64_t* block, int count) {
+          const int64_t offset = start - begin;
+          uint16_t* last = offsets + kept;
           for (int64_t cell = 0; cell < count; cell += kCellKeys) {
+            for (int line = 0; line < kCellKeys; line += kWordsPerLine) {
+              ReadAhead(block + cell + line, kBlockKeys * sizeof(uint64_t));
+            }
             // The first word of a cell always stays.
             uint32_t keeps = ChangesAfter(block, cell, count) | 1;
             if (chosen_ != nullptr) keeps &= chosen_->CellAt(start + cell);
             leaders_.SetCell(start + cell, keeps);
-            ForEachBit(keeps, cell, [&](int64_t i) {
-              words[kept] = block[i];
-              offsets[kept++] = start - begin + i;
-            });
+            last = ListBits(keeps, offset + cell, last);
           }
+          const int64_t next = last - offsets;
+          if (next - kept == count) {
+            std::copy_n(block, count, words + kept);
+          } else {
+            for (; kept < next; ++kept) {
+              words[kept] = block[offsets[kept] - offset];
+            }
+          }
+          kept = next;
         });
     return kept;
   }
@@ -201,37 +238,50 @@ class Partitions {
       total += bounds(tile)[partition + 1] - bounds(tile)[partition];
     }
     table.Reset(total, 2 * context_.tuning.partition_keys);
-    int32_t idx[kBlockKeys];
+    Block block;
     for (int64_t tile = 0; tile < tiles_; ++tile) {
       if (tile + kPrefetchedTiles < tiles_) {
         const int32_t* soon = bounds(tile + kPrefetchedTiles) + partition;
         Prefetch(soon[0], soon[1] - soon[0]);
       }
-      const int64_t begin = bounds(tile)[partition],
-                    end = bounds(tile)[partition + 1];
-      const uint32_t start = tile * tile_keys_;
-      uint64_t* next_repeat = entries_.data() + begin;
-      for (int64_t i = begin; i < end; i += kBlockKeys) {
-        const int count = std::min<int64_t>(kBlockKeys, end - i);
-        const uint16_t* offsets = &offsets_[i];
-        const int64_t size_before = table.size();
-        table.Insert(&entries_[i], count, start, offsets, idx);
-        if (table.size() == size_before + count) continue;
-        const int32_t* first = table.first();
-        for (int j = 0; j < count; ++j) {
-          const uint64_t leader = first[idx[j]], position = start + offsets[j];
-          *next_repeat = leader << 32 | position;
-          next_repeat += leader != position;
-        }
+      repeats(tile, partition) = 0;
+      const int64_t end = bounds(tile)[partition + 1];
+      for (int64_t next = bounds(tile)[partition]; next < end;) {
+        const int count =
+            std::min<int64_t>(kBlockKeys - block.count, end - next);
+        block.Append(tile, tile * tile_keys_, &entries_[next], &offsets_[next],
+                     count);
+        next += count;
+        if (block.count == kBlockKeys) Insert(block, partition, table);
       }
-      repeats(tile, partition) = next_repeat - (entries_.data() + begin);
     }
+    if (block.count > 0) Insert(block, partition, table);
+  }
+
+  // Empties `block`.
+  void Insert(Block& block, int64_t partition, WordTable& table) {
+    int32_t idx[kBlockKeys];
+    const int64_t size_if_all_new = table.size() + block.count;
+    table.Insert(block.words, block.count, 0, block.positions, idx);
+    const int32_t* first = table.first();
+    if (table.size() == size_if_all_new) block.piece_count = 0;
+    for (int piece = 0, i = 0; piece < block.piece_count; ++piece) {
+      const auto [tile, end] = block.pieces[piece];
+      uint64_t* list = &entries_[bounds(tile)[partition]];
+      int64_t length = repeats(tile, partition);
+      for (; i < end; ++i) {
+        const uint64_t leader = first[idx[i]], position = block.positions[i];
+        list[length] = leader << 32 | position;
+        length += leader != position;
+      }
+      repeats(tile, partition) = length;
+    }
+    block.count = block.piece_count = 0;
   }
 
   void Prefetch(int64_t begin, int64_t count) const {
-    constexpr int64_t kLineEntries = 8;
     constexpr int64_t kMaxEntries = 128;
-    for (int64_t i = 0; i < std::min(count, kMaxEntries); i += kLineEntries) {
+    for (int64_t i = 0; i < std::min(count, kMaxEntries); i += kWordsPerLine) {
       __builtin_prefetch(&entries_[begin + i]);
       __builtin_prefetch(&offsets_[begin + i]);
     }

@@ -14,6 +14,7 @@
 
 #include "kernels/cpu/paths/slot_hash.h"
 #include "kernels/cpu/paths/slots.h"
+#include "kernels/cpu/runtime/bits.h"
 #include "kernels/cpu/runtime/vectorize.h"
 
 namespace tf_unique::cpu {
@@ -46,6 +47,37 @@ __attribute__((target("avx2"), flatten)) inline int64_t HashWithAvx2(
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(hashes + i),
                         _mm256_srli_epi32(spread, factors.shift));
   }
+  return i;
+}
+
+// A bit for each of four pairs.
+__attribute__((target("avx2"))) inline uint32_t EqualFour(const uint64_t* a,
+                                                          const uint64_t* b) {
+  return _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(
+      _mm256_loadu_si256(reinterpret_cast<const __m256i*>(a)),
+      _mm256_loadu_si256(reinterpret_cast<const __m256i*>(b)))));
+}
+
+// ListUnsettled() on eight words at a time.
+__attribute__((target("avx2,popcnt"), flatten)) inline int ListWithAvx2(
+    const uint64_t* words, const uint64_t* held, const int32_t* idx, int count,
+    Leave leave, Unsettled& unsettled) {
+  const uint32_t empties_stay = leave == Leave::kCollisions ? 0 : 0xFF;
+  int32_t* next = unsettled.which;
+  int i = 0;
+  for (; i + 8 <= count; i += 8) {
+    const uint32_t same = EqualFour(words + i, held + i) |
+                          EqualFour(words + i + 4, held + i + 4) << 4;
+    const uint32_t empty = _mm256_movemask_ps(
+        _mm256_loadu_ps(reinterpret_cast<const float*>(idx + i)));
+    const uint32_t open = ((same | empty) ^ 0xFF) | (empty & empties_stay);
+    const __m256i places = _mm256_cvtepu16_epi32(
+        _mm_load_si128(reinterpret_cast<const __m128i*>(kBitPlaces.of[open])));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(next),
+                        _mm256_add_epi32(places, _mm256_set1_epi32(i)));
+    next += __builtin_popcount(open);
+  }
+  unsettled.count = next - unsettled.which;
   return i;
 }
 
@@ -119,8 +151,9 @@ inline int64_t HashWithVectors(const Tuning& tuning, const Factors& factors,
 inline int ListWithVectors(const Tuning& tuning, const uint64_t* words,
                            const uint64_t* held, const int32_t* idx, int count,
                            Leave leave, Unsettled& unsettled) {
-  if (!UsesAvx512(tuning)) return 0;
-  return ListWithAvx512(words, held, idx, count, leave, unsettled);
+  if (!UsesAvx2(tuning)) return 0;
+  const auto list = UsesAvx512(tuning) ? ListWithAvx512 : ListWithAvx2;
+  return list(words, held, idx, count, leave, unsettled);
 }
 
 }  // namespace tf_unique::cpu

@@ -45,6 +45,13 @@ void WordTable::Reset(int64_t max_words, int64_t expected) {
   Rehash(std::min(max_words, expected));
 }
 
+void WordTable::Free() {
+  size_ = word_room_ = slot_room_ = 0;
+  words_ = {};
+  first_ = {};
+  ids_ = {};
+}
+
 void WordTable::Rehash(int64_t words) {
   const int64_t limit = SlotsFor(max_words_, kWhenFull);
   slot_bits_ = BitWidth(std::min(SlotsFor(words, kAfterGrowing), limit) - 1);
@@ -114,8 +121,8 @@ void WordTable::Enter(int count, uint32_t* places, int32_t* idx,
   });
 }
 
-void WordTable::Insert(const uint64_t* words, int count, int32_t position,
-                       const uint16_t* offsets, int32_t* idx) {
+void WordTable::Insert(const uint64_t* words, int count, int32_t start,
+                       const int32_t* positions, int32_t* idx) {
   assert(count <= kBlockKeys && size_ + count <= max_words_);
   Reserve(size_ + count);
   const int64_t size_before = size_;
@@ -124,7 +131,7 @@ void WordTable::Insert(const uint64_t* words, int count, int32_t position,
   uint32_t places[kBlockKeys];
   slots.Hash(words, count, places);
   const auto position_of = [=](int64_t i) -> int32_t {
-    return position + (offsets != nullptr ? offsets[i] : i);
+    return positions != nullptr ? positions[i] : start + i;
   };
   if (repeats_are_common_) {
     Unsettled open;

@@ -36,10 +36,9 @@ class alignas(64) WordTable {
   void Reset(int64_t max_words, int64_t expected);
 
   // Writes the id of each of up to kBlockKeys words, giving new words the next
-  // ids. Word i is at `position + i`, or at `position + offsets[i]` if there
-  // are offsets.
-  void Insert(const uint64_t* words, int count, int32_t position,
-              const uint16_t* offsets, int32_t* idx);
+  // ids. Word i is at `positions[i]`, or if that is null at `start + i`.
+  void Insert(const uint64_t* words, int count, int32_t start,
+              const int32_t* positions, int32_t* idx);
 
   // The same for the range [begin, end) of `words`. `idx` is for all the words,
   // and may be null.
@@ -51,6 +50,9 @@ class alignas(64) WordTable {
 
   int64_t size() const { return size_; }
   const int32_t* first() const { return first_.data(); }
+
+  // Returns its memory. Reset() makes it usable again.
+  void Free();
 
   Groups ToGroups() && { return {size_, std::move(first_)}; }
 

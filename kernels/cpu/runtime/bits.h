@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 
 #ifdef __aarch64__
 #include <arm_neon.h>
@@ -65,6 +66,37 @@ void ForEachBit(uint64_t mask, int64_t start, const Visit& visit) {
     return;
   }
   for (; mask != 0; mask &= mask - 1) visit(start + __builtin_ctzll(mask));
+}
+
+// For each byte, the places of its set bits, in order.
+struct BitPlaces {
+  constexpr BitPlaces() {
+    for (int byte = 0; byte < 256; ++byte) {
+      for (int bit = 0, count = 0; bit < 8; ++bit) {
+        if (byte >> bit & 1) of[byte][count++] = bit;
+      }
+    }
+  }
+
+  alignas(16) uint16_t of[256][8] = {};
+};
+inline constexpr BitPlaces kBitPlaces;
+
+// ListBits() writes up to so many entries beyond its list.
+inline constexpr int kListSlack = 8;
+
+// Appends `start + j` to `list` for each bit j, and returns the new end. Unlike
+// ForEachBit(), it has no loop whose length the processor must guess.
+inline uint16_t* ListBits(uint32_t mask, uint16_t start, uint16_t* list) {
+  using Eight = uint16_t __attribute__((vector_size(16)));
+  for (int byte = 0; byte < 4; ++byte, mask >>= 8, start += 8) {
+    Eight places;
+    std::memcpy(&places, kBitPlaces.of[mask & 0xFF], sizeof(places));
+    places += start;
+    std::memcpy(list, &places, sizeof(places));
+    list += __builtin_popcount(mask & 0xFF);
+  }
+  return list;
 }
 
 // Calls `visit(i)` for each i in [0, count) that passes `test`, in order.

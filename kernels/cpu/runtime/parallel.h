@@ -65,6 +65,21 @@ void ForEachIndex(const Context& context, int64_t count, const Step& step) {
   });
 }
 
+// Calls `visit(start, count)` on blocks of [0, total), on many threads. A key
+// is as much work as `work_of_key` narrow ones that are in cache.
+template <typename Visit>
+void ForEachBlock(const Context& context, int64_t total, int64_t work_of_key,
+                  const Visit& visit) {
+  const int64_t piece =
+      RoundToCells(DivideUp(context.tuning.task_keys, work_of_key));
+  ForEachPiece(context.For(total * work_of_key), total, piece,
+               [&](int64_t begin, int64_t end) {
+                 for (int64_t start = begin; start < end; start += kBlockKeys) {
+                   visit(start, std::min<int64_t>(kBlockKeys, end - start));
+                 }
+               });
+}
+
 // std::fill_n. A cache line is as much work as a key.
 template <typename T>
 void Fill(const Context& context, T* array, int64_t count, T value) {

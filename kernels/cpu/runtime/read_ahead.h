@@ -10,6 +10,8 @@
 
 namespace tf_unique::cpu {
 
+inline constexpr int kWordsPerLine = 8;
+
 // Fetches the cache line `bytes` after `data`, which may be beyond its array.
 inline void ReadAhead(const void* data, int64_t bytes) {
   __builtin_prefetch(
@@ -24,7 +26,6 @@ inline void PrefetchFar(const void* data) { __builtin_prefetch(data, 0, 2); }
 template <typename Step>
 void ForEachReadingAhead(const uint64_t* block, int64_t count,
                          const Step& step) {
-  constexpr int kWordsPerLine = 8;
   int64_t i = 0;
   for (; i + kWordsPerLine <= count; i += kWordsPerLine) {
     ReadAhead(block + i, kBlockKeys * sizeof(uint64_t));

@@ -1,63 +1,14 @@
 #include "kernels/cpu/vocabulary/contents.h"
 
 #include <algorithm>
-#include <atomic>
 #include <stdexcept>
 #include <string>
 
-#include "kernels/cpu/paths/paths.h"
+#include "kernels/cpu/records/unique.h"
 #include "kernels/cpu/runtime/parallel.h"
 #include "kernels/cpu/runtime/read_ahead.h"
 
 namespace tf_unique::cpu {
-namespace {
-
-// Calls `visit(start, count)` on blocks of [0, total), on many threads. A key
-// is as much work as `work_of_key` narrow ones that are in cache.
-template <typename Visit>
-void ForEachBlock(const Context& context, int64_t total, int64_t work_of_key,
-                  const Visit& visit) {
-  const int64_t piece = RoundToCells(context.tuning.task_keys / work_of_key);
-  ForEachPiece(context.For(total * work_of_key), total, piece,
-               [&](int64_t begin, int64_t end) {
-                 for (int64_t start = begin; start < end; start += kBlockKeys) {
-                   visit(start, std::min<int64_t>(kBlockKeys, end - start));
-                 }
-               });
-}
-
-// Groups the records of `batch` at `positions`, and writes their `ids`. `words`
-// has the word of each of those, at its position.
-Groups GroupRecords(const Context& context, const Records& batch,
-                    RecordWords maker, const uint64_t* words,
-                    const int32_t* positions, int64_t count, int32_t* ids) {
-  const auto chosen = context.Allocate<uint64_t>(count);
-  ForEachIndex(context, count, [=, to = chosen.data()](int64_t i) {
-    to[i] = words[positions[i]];
-  });
-  for (WordHash hash = context.tuning.hash.Next();; hash = hash.Next()) {
-    Groups groups = GroupByBestPath(context, Words(chosen.data(), count),
-                                    Algorithm::kAuto, ids);
-    if (!maker.has_hashes() || groups.count == count) return groups;
-    std::atomic<bool> collide{false};
-    ForEachBlock(context, count, 1, [&](int64_t start, int length) {
-      Pairs pairs;
-      for (int64_t i = start; i < start + length; ++i) {
-        const int32_t leader = groups.first[ids[i]];
-        pairs.AddIf(leader != i && maker.IsHash(chosen[i]), positions[i],
-                    positions[leader]);
-      }
-      if (!pairs.AreAllEqual(batch, batch)) collide = true;
-    });
-    if (!collide) return groups;
-    maker = RecordWords(batch, hash.seed, UINT64_MAX);
-    for (int64_t i = 0; i < count; ++i) {
-      maker.Read(batch, positions[i], 1, /*salt=*/0, &chosen[i]);
-    }
-  }
-}
-
-}  // namespace
 
 Contents::Contents(const Context& persistent_context, const Records& layout,
                    int64_t max_size)
@@ -122,13 +73,19 @@ void Contents::FindBlock(const Records& batch, int64_t start, int count,
   if (pairs.AreAllEqual(batch, keys_.records())) return;
   // Two keys share a hash, which hardly ever happens.
   for (int i = 0; i < count; ++i) {
-    if (!is_unsure(i)) continue;
-    ids[i] = table_.FindAmongEqual(words[i], [&](int32_t id) {
-      Pairs one;
-      one.AddIf(true, start + i, id);
-      return one.AreAllEqual(batch, keys_.records());
-    });
+    if (is_unsure(i)) ids[i] = FindOne(batch, start + i, words[i]);
   }
+}
+
+// The table must not be empty.
+int32_t Contents::FindOne(const Records& batch, int64_t position,
+                          uint64_t word) const {
+  return table_.FindAmongEqual(word, [&](int32_t id) {
+    if (!words_.IsHash(word)) return true;
+    Pairs one;
+    one.AddIf(true, position, id);
+    return one.AreAllEqual(batch, keys_.records());
+  });
 }
 
 void Contents::IndexOf(const Context& context, const Records& batch,
@@ -149,7 +106,11 @@ Groups Contents::NumberAbsent(const Context& context, const Records& batch,
   const Groups misses = absent.ToGroups(context);
   const int32_t* positions = misses.first.data();
   const auto ids = context.Allocate<int32_t>(misses.count);
-  Groups groups = GroupRecords(context, batch, words_, words, positions,
+  const auto chosen = context.Allocate<uint64_t>(misses.count);
+  ForEachIndex(context, misses.count, [=, to = chosen.data()](int64_t i) {
+    to[i] = words[positions[i]];
+  });
+  Groups groups = GroupRecords(context, batch, words_, chosen.data(), positions,
                                misses.count, ids.data());
   const int64_t most = context.tuning.max_vocabulary_size;
   if (max_size_ >= 0) {
@@ -223,10 +184,9 @@ void Contents::Count(int64_t count, const int64_t* weights,
 void Contents::AddOne(const Records& batch, int64_t* idx, bool* is_first) {
   uint64_t buffer[kBlockKeys];
   const uint64_t word = *words_.Read(batch, 0, 1, /*salt=*/size(), buffer);
-  int32_t ids[kBlockKeys];
-  FindBlock(batch, 0, 1, &word, ids);
-  *is_first = ids[0] < 0 && size() != max_size_;
-  *idx = *is_first ? size() : ids[0];
+  const int32_t id = size() == 0 ? IdTable::kAbsent : FindOne(batch, 0, word);
+  *is_first = id < 0 && size() != max_size_;
+  *idx = *is_first ? size() : id;
   if (*is_first) {
     Reserve(size() + 1);
     const int32_t position = 0;
@@ -253,8 +213,10 @@ void Contents::Add(const Context& context, const Records& batch,
       context, batch,
       [=, &absent](int64_t start, int length, const uint64_t* words,
                    const int32_t* ids) {
-        std::copy_n(ids, length, idx + start);
+        int32_t all_bits = 0;
+        for (int i = 0; i < length; ++i) all_bits |= idx[start + i] = ids[i];
         std::fill_n(is_first + start, length, false);
+        if (all_bits >= 0) return;
         absent.SetRange(start, length, [=](int64_t i) { return ids[i] < 0; });
         absent.ForEach(start, start + length,
                        [=](int64_t i) { absent_words[i] = words[i - start]; });

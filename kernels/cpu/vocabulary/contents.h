@@ -40,6 +40,7 @@ class Contents {
   template <typename Visit>
   void LookUp(const Context& context, const Records& batch,
               const Visit& visit) const;
+  int32_t FindOne(const Records& batch, int64_t position, uint64_t word) const;
   void FindBlock(const Records& batch, int64_t start, int count,
                  const uint64_t* words, int32_t* ids) const;
   Groups NumberAbsent(const Context& context, const Records& batch,

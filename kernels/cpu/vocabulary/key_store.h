@@ -10,8 +10,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "kernels/cpu/records/records.h"
 #include "kernels/cpu/vocabulary/growing_array.h"
-#include "kernels/cpu/vocabulary/records.h"
 
 namespace tf_unique::cpu {
 

@@ -17,8 +17,8 @@
 #include <shared_mutex>
 #include <vector>
 
+#include "kernels/cpu/records/records.h"
 #include "kernels/cpu/runtime/context.h"
-#include "kernels/cpu/vocabulary/records.h"
 
 namespace tf_unique::cpu {
 

@@ -110,18 +110,17 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
                                bool* has_ended) override {
     const std::lock_guard lock(mutex_);
     auto* cancellation = context->cancellation_manager();
-    for (bool has_new = false; !has_new;) {
-      element->clear();
-      if (cancellation != nullptr && cancellation->IsCancelled()) {
-        return absl::CancelledError("The iterator was cancelled");
-      }
-      TF_RETURN_IF_ERROR(input_->GetNext(context, element, has_ended));
-      if (*has_ended) break;
-      TF_RETURN_IF_ERROR(OnCpu([&](const cpu::Context& cpu) {
-        has_new = DropRepeats(cpu, dataset()->spec, *seen_, *element);
-      }));
-    }
-    return absl::OkStatus();
+    absl::Status input_status;
+    TF_RETURN_IF_ERROR(OnCpu([&](const cpu::Context& cpu) {
+      do {
+        element->clear();
+        input_status = cancellation != nullptr && cancellation->IsCancelled()
+                           ? absl::CancelledError("The iterator was cancelled")
+                           : input_->GetNext(context, element, has_ended);
+      } while (input_status.ok() && !*has_ended &&
+               !DropRepeats(cpu, dataset()->spec, *seen_, *element));
+    }));
+    return input_status;
   }
 
   std::shared_ptr<data::model::Node> CreateNode(

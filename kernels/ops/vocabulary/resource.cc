@@ -84,17 +84,17 @@ Batch VocabularyResource::ReadBatch(const Columns& columns,
     const tensorflow::Tensor& column = *columns[c];
     const tensorflow::TensorShape& key_shape = spec.shapes[c];
     if (column.dtype() != spec.dtypes[c] ||
-        !tensorflow::TensorShapeUtils::EndsWith(column.shape(), key_shape)) {
+        (key_shape.dims() > 0 &&
+         !tensorflow::TensorShapeUtils::EndsWith(column.shape(), key_shape))) {
       Refuse(name, " must be ", tensorflow::DataTypeString(spec.dtypes[c]),
              " and end in the shape of a key, ", key_shape.DebugString(),
              ", but is ", tensorflow::DataTypeString(column.dtype()),
              " of shape ", column.shape().DebugString());
     }
     tensorflow::TensorShape leading;
-    ThrowIfError(tensorflow::TensorShape::BuildTensorShape(
-        absl::MakeConstSpan(column.shape().dim_sizes())
-            .first(column.dims() - key_shape.dims()),
-        &leading));
+    for (int d = 0; d < column.dims() - key_shape.dims(); ++d) {
+      ThrowIfError(leading.AddDimWithStatus(column.dim_size(d)));
+    }
     if (c > 0 && leading != batch.shape) {
       Refuse("The columns of ", name,
              " must have the same leading dimensions, but have ",

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import tensorflow as tf
 
 from tf_unique._backends.custom_ops.ops import CustomOps
+from tf_unique._calls.arguments import INEXACT_DTYPES
 from tf_unique._tensors import bits, placement
 from tf_unique._tensors.axes import with_axis_first
 from tf_unique._tensors.derivatives import with_dense_gradient
@@ -26,6 +29,21 @@ def of_keys(op: tf.Operation, y_gradient: tf.Tensor) -> tf.Tensor:
     )
     gradient.set_shape(x.shape)
     return gradient
+
+
+def of_columns(op: tf.Operation, *gradients: Any) -> list[tf.Tensor | None]:
+    """The gradient of the op on records."""
+    idx, first = op.outputs[-4:-2]
+    return [
+        with_dense_gradient(
+            tf.math.unsorted_segment_sum(
+                tf.convert_to_tensor(gradient), first, tf.size(idx)
+            )
+        )
+        if gradient is not None and x.dtype in INEXACT_DTYPES
+        else None
+        for x, gradient in zip(op.inputs, gradients)
+    ]
 
 
 def of_data(op: tf.Operation, gradient: tf.Tensor) -> tf.Tensor:

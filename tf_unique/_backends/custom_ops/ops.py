@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tf_unique._backends.custom_ops.execution import Op
-from tf_unique._calls.arguments import INEXACT_DTYPES
+from tf_unique._calls.arguments import INEXACT_DTYPES, check_dtype
 from tf_unique._calls.call import Call, Layout, Scope, Wants
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import Outputs
-from tf_unique._compose import index_of, records
+from tf_unique._compose import index_of
 from tf_unique._compose.backend import Backend
 from tf_unique._tensors import checks, placement
 
@@ -51,6 +51,7 @@ _BY_SCOPE = {
 }
 _REDUCE = Op("Reduce", "reduce")
 _POSITIONS = Op("Positions", "positions")
+_RECORDS = Op("UniqueRecords", "unique_records")
 _INDEX_OF = Op("IndexOf", "index_of")
 
 
@@ -70,6 +71,17 @@ def _plan(call: Call) -> _Plan:
 
 class CustomOps(Backend):
     """Adds ops to a graph. Ids come from unique, so no GPU waits to check them."""
+
+    def run(self, call: Call) -> Outputs:
+        if not _has_records_op(call):
+            return super().run(call)
+        y, *others, _ = _on_records(call)
+        return Outputs(dict(zip(call.x, y)), *others)
+
+    def duplicated(self, call: Call, keep: str) -> tf.Tensor:
+        if keep != "first" or not _has_records_op(call):
+            return super().duplicated(call, keep)
+        return _on_records(call._replace(wants=Wants(y=False)))[-1]
 
     def group(self, call: Call) -> Outputs:
         op, readers, attributes = _plan(call)
@@ -116,7 +128,7 @@ class EagerOps(CustomOps):
     def run(self, call: Call) -> Outputs:
         scope, layout, x, options, wants, name, _, row_splits, _ = call
         if layout is Layout.RECORDS:
-            return records.run(self, call)
+            return super().run(call)
         if options.fill_value is not None:
             options = options._replace(fill_value=None)
         op, readers, attributes = _eager_plan(
@@ -124,6 +136,28 @@ class EagerOps(CustomOps):
         )
         inputs = [read(call) for read in readers] if len(readers) > 1 else [x]
         return Outputs(*op.execute(inputs, attributes, name))
+
+
+def _has_records_op(call: Call) -> bool:
+    """It runs on a CPU alone. XLA may yet compile a graph that has no strings."""
+    return (
+        (call.layout, call.scope, call.options.size)
+        == (Layout.RECORDS, Scope.ALL, None)
+        and not call.options.sorted
+        and (tf.executing_eagerly() or tf.string in (x.dtype for x in call.x.values()))
+        and not tf.config.get_visible_devices("GPU")
+    )
+
+
+def _on_records(call: Call) -> Any:
+    return _RECORDS(
+        [*call.x.values()],
+        name=call.name,
+        out_idx=call.options.out_idx,
+        equal_nan=call.options.equal_nan,
+        with_y=call.wants.y,
+        with_count=call.wants.count,
+    )
 
 
 def has_index_of_op(x: tf.Tensor, axis: Any) -> bool:
@@ -158,6 +192,16 @@ def _eager_plan(
     if op is _OF_VECTOR and needed.keys() <= _PLAIN.parameters.keys():
         op = _PLAIN
     return op, readers, [item for pair in needed.items() for item in pair]
+
+
+@functools.cache
+def plan_with_defaults(dtype: int, wants: Wants) -> tuple[Op, list[Any]]:
+    """Returns the op and its attributes, for an eager call on a vector."""
+    check_dtype(tf.as_dtype(dtype), "x")
+    op, _, attributes = _eager_plan(
+        Scope.ALL, Layout.VECTOR, tf.as_dtype(dtype), 1, Options(), wants, True
+    )
+    return op, attributes
 
 
 def _as_list(value: tf.Tensor | None) -> list[tf.Tensor]:

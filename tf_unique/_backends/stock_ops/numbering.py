@@ -1,13 +1,10 @@
-"""Gives equal codes equal ids, with stock ops.
-
-Every tensor here is as long as the input, which suits XLA.
-"""
+"""Gives equal codes equal ids, with stock ops."""
 
 from __future__ import annotations
 
-import numpy as np
 import tensorflow as tf
 
+from tf_unique._backends.stock_ops import row_order
 from tf_unique._backends.stock_ops.row_hashes import hash_rows
 
 
@@ -15,12 +12,19 @@ def number_groups(codes: tf.Tensor, sorted: bool) -> tf.Tensor:
     """Returns each key's id: by first occurrence, or in ascending order."""
     if codes.shape.rank == 1:
         return number_each(codes, sorted)
-    return number_rows(codes, sorted) if sorted else _number_rows_by_hash(codes)
+    idx = _number_rows_by_hash(codes)
+    if not sorted:
+        return idx
+    count = tf.size(idx)
+    leaders = tf.math.unsorted_segment_min(tf.range(count), idx, count)
+    distinct = tf.gather(codes, tf.gather(leaders, tf.where(leaders < count)[:, 0]))
+    return _shaped_like(tf.gather(number_rows(distinct, sorted=True), idx), idx)
 
 
 def number_rows(codes: tf.Tensor, sorted: bool) -> tf.Tensor:
-    """The same for rows, with no hash."""
-    return _join_columns(number_each(codes, sorted), sorted)
+    """The same for rows, with no hash. Every tensor keeps its length, as XLA needs."""
+    ranks = row_order.ranks_of(codes, lambda values: number_each(values, sorted=True))
+    return ranks if sorted else number_each(ranks, sorted=False)
 
 
 def number_runs(codes: tf.Tensor) -> tf.Tensor:
@@ -85,36 +89,3 @@ def _number_rows_by_hash(codes: tf.Tensor) -> tf.Tensor:
     exact = tf.cond(is_exact, lambda: idx, lambda: number_rows(codes, False))
     # TFLite cannot return an empty tensor that comes straight from a branch.
     return _shaped_like(tf.maximum(exact, 0), idx)
-
-
-def _number_pairs(left: tf.Tensor, right: tf.Tensor, sorted: bool) -> tf.Tensor:
-    pairs = tf.cast(left, tf.int64) * np.int64(2**31) + tf.cast(right, tf.int64)
-    return number_each(pairs, sorted)
-
-
-def _join_columns(idx: tf.Tensor, sorted: bool) -> tf.Tensor:
-    """Joins the ids of a row's elements, in pairs, into one for the row."""
-    width = idx.shape[1]
-    if width is None:
-        return _join_any_number_of_columns(idx, sorted)
-    if width == 0:
-        return tf.reduce_sum(idx, 1)
-    while width > 1:
-        idx = tf.pad(idx, [[0, 0], [0, width % 2]])
-        idx = _number_pairs(idx[:, 0::2], idx[:, 1::2], sorted)
-        width = (width + 1) // 2
-    return idx[:, 0]
-
-
-def _join_any_number_of_columns(idx: tf.Tensor, sorted: bool) -> tf.Tensor:
-    """XLA's loops keep their shapes, so the span of each id doubles instead."""
-    idx = tf.pad(idx, [[0, 0], [0, 1]])  # There may be no column.
-    width = tf.shape(idx)[1]
-    columns = tf.range(width)
-
-    def double(span: tf.Tensor, idx: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        following = tf.gather(idx, (columns + span) % width, axis=1)
-        return 2 * span, _shaped_like(_number_pairs(idx, following, sorted), idx)
-
-    _, idx = tf.while_loop(lambda span, _: span < width, double, (1, idx))
-    return number_each(idx[:, 0], sorted)

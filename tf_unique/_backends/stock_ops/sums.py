@@ -9,6 +9,8 @@ from __future__ import annotations
 import numpy as np
 import tensorflow as tf
 
+from tf_unique._tensors.rows import scrambled_positions
+
 _TERMS = 256
 _segment_sum = tf.math.unsorted_segment_sum
 
@@ -24,8 +26,7 @@ def by_group(rows: tf.Tensor, idx: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
     starts, room = ends - slots, tf.size(idx) // _TERMS + 1
 
     # A hash of the position, as a group's members may come at any stride.
-    positions = tf.cast(tf.range(tf.size(idx)), tf.int64)
-    hashes = tf.cast(positions * np.int64(1103515245) % np.int64(2**31 - 1), tf.int32)
+    hashes = scrambled_positions(tf.size(idx))
     own_slots = tf.gather(slots, idx)
     own_slot = tf.gather(starts, idx) + hashes % tf.maximum(own_slots, 1)
     sums = _segment_sum(

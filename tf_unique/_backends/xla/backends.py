@@ -101,6 +101,9 @@ class _Padded(Backend):
 class XlaCustomOps(_Padded, CustomOps):
     """The ops handle run-time lengths by themselves."""
 
+    # XLA has no kernel for the op on records.
+    run, duplicated = Backend.run, Backend.duplicated
+
     def group(self, call: Call) -> Outputs:
         _refuse_strings(call.x, "x")
         outputs = super().group(call)

@@ -60,13 +60,13 @@ def run(call: Call) -> Outputs:
 
 def _ids_of(call: Call, encoded: tf.Tensor) -> tf.Tensor:
     """Rows are not hashed here, as XLA is much faster at its own UniqueV2."""
-    if encoded.shape.rank == 1 or call.options.sorted or call.scope is not Scope.ALL:
+    if encoded.shape.rank == 1 or call.scope is not Scope.ALL:
         return groups.ids_of(call, encoded)
-    if 0 < (encoded.shape[1] or 0) <= _MAX_STOCK_COLUMNS:
+    if not call.options.sorted and 0 < (encoded.shape[1] or 0) <= _MAX_STOCK_COLUMNS:
         return numbering.of_true_keys(
             tf.raw_ops.UniqueV2(x=encoded, axis=[0]).idx, encoded
         )
-    return numbering.number_rows(encoded, sorted=False)
+    return numbering.number_rows(encoded, call.options.sorted)
 
 
 def _hidden(length: tf.Tensor) -> tf.Tensor:

@@ -1,8 +1,8 @@
 // Keys that span several columns: record i is key i of every column. A plain
 // key is a record of one column.
 
-#ifndef KERNELS_CPU_VOCABULARY_RECORDS_H_
-#define KERNELS_CPU_VOCABULARY_RECORDS_H_
+#ifndef KERNELS_CPU_RECORDS_RECORDS_H_
+#define KERNELS_CPU_RECORDS_RECORDS_H_
 
 #include <cstdint>
 #include <vector>
@@ -65,4 +65,4 @@ class Pairs {
 
 }  // namespace tf_unique::cpu
 
-#endif  // KERNELS_CPU_VOCABULARY_RECORDS_H_
+#endif  // KERNELS_CPU_RECORDS_RECORDS_H_

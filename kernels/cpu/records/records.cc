@@ -1,9 +1,10 @@
-#include "kernels/cpu/vocabulary/records.h"
+#include "kernels/cpu/records/records.h"
 
 #include <algorithm>
 #include <cstring>
 
 #include "kernels/core/codes.h"
+#include "kernels/cpu/runtime/read_ahead.h"
 #include "kernels/cpu/words/byte_hash.h"
 #include "kernels/cpu/words/string_blocks.h"
 
@@ -26,6 +27,9 @@ void JoinNumbers(const Keys& column, int64_t start, int count, uint64_t* words,
       if (codes.kHasNan) has_nan[i] |= IsNan<decltype(codes)>(code);
     };
     if (width == 1) {
+      for (int64_t byte = 0; byte < count * column.part_bytes; byte += 64) {
+        ReadAhead(column.Address(start + count), byte);
+      }
       for (int i = 0; i < count; ++i) take(i, start + i);
       return;
     }
@@ -63,6 +67,16 @@ void AbsorbColumn(const Keys& column, uint64_t seed, int64_t start, int count,
     JoinNumbers(column, start, count, words, has_nan,
                 [](uint64_t word, auto code) { return Absorb(word, code); });
   }
+}
+
+// Whether a string is so short that its object holds its bytes.
+bool LiesInline(const Keys& column, int64_t offset) {
+  const auto address = [](const char* p) {
+    return reinterpret_cast<uintptr_t>(p);
+  };
+  return address(column.String(offset).data()) -
+             address(column.Address(offset)) <
+         static_cast<uintptr_t>(column.part_bytes);
 }
 
 }  // namespace
@@ -136,6 +150,14 @@ const uint64_t* RecordWords::Read(const Records& records, int64_t start,
 }
 
 bool Pairs::AreAllEqual(const Records& left, const Records& right) const {
+  // They lie anywhere, and their cache misses should overlap.
+  for (size_t c = 0; c < left.size(); ++c) {
+    const Keys &a = left[c], &b = right[c];
+    for (int i = 0; i < count_; ++i) {
+      PrefetchFar(a.Address(lefts_[i] * a.inner));
+      PrefetchFar(b.Address(rights_[i] * a.inner));
+    }
+  }
   bool differ = false;
   for (size_t c = 0; c < left.size(); ++c) {
     const Keys &a = left[c], &b = right[c];
@@ -147,12 +169,10 @@ bool Pairs::AreAllEqual(const Records& left, const Records& right) const {
         }
       }
     };
-    // The right ones lie anywhere, and their cache misses should overlap.
-    for (int i = 0; i < count_; ++i) {
-      __builtin_prefetch(b.Address(rights_[i] * width));
-    }
     if (a.kind == Kind::kString) {
-      for_each_part([&](int64_t, int64_t j) { Prefetch(b.String(j)); });
+      if (count_ > 0 && width > 0 && !LiesInline(b, rights_[0] * width)) {
+        for_each_part([&](int64_t, int64_t j) { Prefetch(b.String(j)); });
+      }
       for_each_part([&](int64_t i, int64_t j) {
         const std::string_view ours = a.String(i), theirs = b.String(j);
         differ |= ours.size() < 8 ? ours != theirs : !AreEqual(ours, theirs);
