@@ -22,7 +22,8 @@ ITEMS_A_DAY, NEW_SHARE = 5000, 0.15
 
 HOST = """
 import sys, tensorflow as tf
-print(tf.saved_model.load(sys.argv[1]).serve([int(sys.argv[2])]).numpy().item())
+model = tf.saved_model.load(sys.argv[1])
+print(model.serve(tf.constant([int(sys.argv[2])], tf.int64)).numpy().item())
 """
 
 
@@ -63,7 +64,7 @@ def main() -> None:
         with tf_unique.portable():
             model.export(folder, verbose=False)
         host = [sys.executable, "-c", HOST, folder, str(item[0])]
-        served = float(subprocess.check_output(host, stderr=subprocess.DEVNULL))
+        served = float(subprocess.check_output(host))
     np.testing.assert_allclose(served, model(item), rtol=1e-5)
     print(f"Stock TensorFlow serves the same prediction: {served:.3f}")
 

@@ -65,10 +65,9 @@ Groups GroupByHashing(const Context& context, const Words& words,
   // The last quarter shows how often a word is found.
   const int64_t trial = RoundToCells(prefix / 4 + 1);
   // While it pays, the prefix grows up to here.
-  const int64_t longest =
-      is_alone
-          ? count
-          : count / (tuning.keys_per_prefix_key_and_thread * context.threads);
+  const int64_t waiting =
+      is_alone ? 0 : tuning.keys_per_prefix_key_and_thread * context.threads;
+  const int64_t longest = count / std::max<int64_t>(waiting, 1);
   WordTable table(context, tuning.hash);
   const int64_t most_words = std::min(longest, tuning.max_table_words) + trial;
   table.Reset(std::min(count, std::max(prefix, most_words)), kExpectedWords);
