@@ -83,7 +83,7 @@ def _race(keys: int, addresses: list[str]) -> None:
         ours, stock = stream(_ours), stream(_stock)
         check(ours(), stock())
         own, other = measure.race(own=ours, other=stock).values()
-    columns = ["Stream", "ms", "x stock tables that are sharded alike"]
+    columns = ["Stream", "ms", "x sharded stock tables"]
     Table("`ShardedVocabulary.add`", columns).add(case.label, 1e3 * own, other / own)
 
 

@@ -14,11 +14,9 @@ class XlaAdvice : public tensorflow::OpKernel {
 
   void Compute(tensorflow::OpKernelContext* context) override {
     context->SetStatus(absl::InvalidArgumentError(
-        "XLA cannot compile this tf_unique op. It has no strings and no ragged "
-        "results. For anything else, call tf_unique.accelerate_xla() first. Or "
-        "give jit_compile=True to the tf.function that makes the call, or "
-        "trace "
-        "or export it inside `with tf_unique.portable():`."));
+        "XLA cannot compile this tf_unique op. XLA does not support strings or "
+        "ragged results. For anything else, call tf_unique.accelerate_xla() "
+        "first, or trace or export the function inside tf_unique.portable()."));
   }
 };
 

@@ -36,17 +36,17 @@ void FuzzUnique(Choices& choices, int64_t max_keys) {
 }
 
 void FuzzMembers(Choices& choices, int64_t max_keys) {
-  const bool spoils = choices.OneIn(4);
+  const bool corrupts = choices.OneIn(4);
   MemberCase test = MakeMemberCase(choices, max_keys, /*shrink=*/true);
-  if (spoils) Spoil(choices, test);
+  if (corrupts) Corrupt(choices, test);
   CheckEachDevice(test.base, test.Describe(),
                   [&](auto& device, auto& memory) -> const char* {
                     try {
                       const MemberAnswer answer = RunCase(device, test, memory);
-                      return spoils || IsRight(test, answer) ? nullptr
-                                                             : "the result";
+                      return corrupts || IsRight(test, answer) ? nullptr
+                                                               : "the result";
                     } catch (const std::invalid_argument&) {
-                      return spoils ? nullptr : "the refusal";
+                      return corrupts ? nullptr : "the refusal";
                     }
                   });
 }

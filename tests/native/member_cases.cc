@@ -140,7 +140,7 @@ MemberCase MakeMemberCase(Choices& choices, int64_t max_keys, bool shrink) {
   return test;
 }
 
-void Spoil(Choices& choices, MemberCase& test) {
+void Corrupt(Choices& choices, MemberCase& test) {
   std::vector<int64_t>& numbers = choices.OneIn(2) ? test.idx : test.count;
   if (numbers.empty()) return;
   int64_t& number = numbers[choices.Below(numbers.size())];

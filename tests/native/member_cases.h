@@ -33,7 +33,7 @@ struct MemberAnswer {
 MemberCase MakeMemberCase(Choices& choices, int64_t max_keys, bool shrink);
 
 // Makes an id or a count wrong.
-void Spoil(Choices& choices, MemberCase& test);
+void Corrupt(Choices& choices, MemberCase& test);
 
 // Float sums may be off by their rounding. All else is exact.
 bool IsRight(const MemberCase& test, const MemberAnswer& answer);

@@ -112,7 +112,7 @@ void SurvivesWrongIdsAndCounts(const Device& device, int seed) {
   Choices choices(seed);
   MemberCase test = MakeMemberCase(choices, 200, /*shrink=*/true);
   if (!device.Takes(test.base)) return;
-  Spoil(choices, test);
+  Corrupt(choices, test);
   const auto is_wrong = [&](int64_t id) {
     return static_cast<uint64_t>(test.base.indices_are_int64
                                      ? id

@@ -169,7 +169,7 @@ def test_known_lengths_stay_known_to_the_compiler(device, backend):
 def test_a_tape_outside_a_compiled_or_saved_trace(
     device, backend, tmp_path, caplog, reduction, is_masked
 ):
-    """Its forward pass returns more tensors. XLA spoils one that comes twice."""
+    """Its forward pass returns more tensors. XLA corrupts one that comes twice."""
 
     def call(x):
         x = mask(x, x > 0) if is_masked else x
@@ -190,3 +190,35 @@ def test_a_tape_outside_a_compiled_or_saved_trace(
     for model in (module, tf.saved_model.load(tmp_path)):
         assert_same_bits(with_gradient(model.run), with_gradient(call))
     assert "unsaved custom gradients" not in caplog.text
+
+
+def gradient_of(function):
+    def gradient(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            squares = function(x) ** 2
+        return tf.convert_to_tensor(tape.gradient(squares, x))
+
+    return gradient
+
+
+TRACED_FIRST = {
+    "duplicated": lambda x: tf_unique.duplicated(x, keep="last"),
+    "records": lambda x: tf_unique.unique_all({"a": x, "b": x[:, 0]}, sorted=True),
+    "index_of": lambda x: tf_unique.index_of(x + 1, x),
+    "index_of slices": lambda x: tf_unique.index_of(x, x * x, 0),
+    "gradient": gradient_of(lambda x: tf_unique.unique_v2(x).y),
+    "gradient of slices": gradient_of(lambda x: tf_unique.unique_v2(x, 1).y),
+    "gradient of max": gradient_of(lambda x: tf_unique.unique_reduce(x, x, "max")[3]),
+}
+
+
+@pytest.mark.parametrize("name", TRACED_FIRST)
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_function_first_traced_outside_xla(device, name, axis):
+    x = tf.constant([[1.0, 2, 1, 3], [9, 9, 9, 9], [2, 2, 4, 1], [1, 2, 1, 3]])
+    keep = [True, False, True, True]
+    spec = tf.TensorSpec([4, None] if axis else [None, 4])
+    inner = tf.function(TRACED_FIRST[name], [spec], autograph=False)
+    expected = inner(mask(x, keep, axis))
+    assert_same_bits(xla(lambda pair: inner(mask(*pair, axis)), (x, keep)), expected)

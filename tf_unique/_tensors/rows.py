@@ -39,7 +39,7 @@ def divide_rows(totals: tf.Tensor, counts: tf.Tensor) -> tf.Tensor:
     divisors = broadcast_over(
         tf.maximum(tf.cast(counts, real), tf.ones([], real)), wide
     )
-    if wide.dtype.is_complex:  # Part by part, or one infinity would spoil both.
+    if wide.dtype.is_complex:  # Part by part, or one infinity would make both NaN.
         return tf.complex(tf.math.real(wide) / divisors, tf.math.imag(wide) / divisors)
     # With NumPy's promotion, the gradient of a division fails on IndexedSlices.
     return tf.cast(with_dense_gradient(wide / divisors), totals.dtype)

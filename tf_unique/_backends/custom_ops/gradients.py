@@ -24,9 +24,10 @@ WITHOUT_GRADIENT = (
 
 def of_keys(op: tf.Operation, y_gradient: tf.Tensor) -> tf.Tensor:
     x = op.inputs[0]
-    gradient = to_first_occurrences(
-        op, y_gradient, op.outputs[2], tf.shape(x, tf.int64)
-    )
+    # XLA may compile this graph later, and reshapes by a run-time int32 alone.
+    has_slices = axis_of(op) is not None or dimensions_of_rows(op) is not None
+    shape = tf.shape(x, tf.int64 if has_slices else tf.int32)
+    gradient = to_first_occurrences(op, y_gradient, op.outputs[2], shape)
     gradient.set_shape(x.shape)
     return gradient
 
