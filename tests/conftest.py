@@ -19,6 +19,7 @@ from routes import MARKERS, ROUTES
 import tf_unique
 
 IS_STAND_IN = "TF_UNIQUE_STAND_IN" in os.environ
+NOT_QUICK = ("medium", "compiles", "xla", "portable", "run_time_shapes")
 collect_ignore = [] if IS_STAND_IN else ["stand_in"]
 
 # More logical CPUs serve the replica tests. This must come before any op runs.
@@ -44,6 +45,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--sample", action="store_true", help="run a few of each test's cases"
     )
+    parser.addoption("--quick", action="store_true", help="run what `./run test` does")
     parser.addoption(
         "--rest", action="store_true", help="run all that `./run test` leaves out"
     )
@@ -86,6 +88,10 @@ def pytest_itemcollected(item):
         item.add_marker("gpu")
 
 
+def has_marker(item, *names):
+    return any(map(item.get_closest_marker, names))
+
+
 def suits_stand_ins(item):
     """Their own tests, and those that take the GPU. XLA cannot compile for them."""
     if item.path.parent.name == "stand_in":
@@ -109,14 +115,15 @@ def sample(items):
 def pytest_collection_modifyitems(config, items):
     if IS_STAND_IN and not switches.XLA_CALLS_CUDA:
         items[:] = filter(suits_stand_ins, items)
-    if config.getoption("sample") or config.getoption("rest"):
-        quick = {i for i in sample(items) if not i.get_closest_marker("slow")}
-        is_wanted = config.getoption("sample")
-        items[:] = [
-            item
-            for item in items
-            if (item in quick) == is_wanted and not item.get_closest_marker("release")
-        ]
+    sampled = {item for item in sample(items) if not has_marker(item, "slow")}
+    quick = {item for item in sampled if not has_marker(item, *NOT_QUICK)}
+    quick |= {item for item in items if has_marker(item, "quick")}
+    choices = {"sample": sampled, "quick": quick, "rest": {*items} - quick}
+    for option, chosen in choices.items():
+        if config.getoption(option):
+            items[:] = [
+                i for i in items if i in chosen and not has_marker(i, "release")
+            ]
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import tensorflow as tf
 from processes import run_python
 
 
+@pytest.mark.medium
 def test_every_way_to_a_stock_op_reaches_our_kernels(tmp_path):
     run_python(
         """
@@ -56,6 +57,7 @@ def test_importing_alone_changes_nothing():
         assert tf.unique(np.float16([0.0, -0.0])).idx.numpy().tolist() == [0, 1]
 
 
+@pytest.mark.medium
 def test_y_keeps_its_values_when_a_reference_variable_changes():
     run_python(
         """

@@ -164,6 +164,7 @@ def test_the_search_finds_both_kinds_of_copy():
 @pytest.mark.parametrize(
     "dtype", strategies.REAL + strategies.COMPLEX, ids=lambda dtype: dtype.name
 )
+@pytest.mark.medium
 def test_long_tensors_stay_on_the_device(name, dtype):
     copies = host_copies(CALLS[name], IDS.astype(dtype.as_numpy_dtype))
     assert not copies, "\n".join(copies)

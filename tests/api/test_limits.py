@@ -11,6 +11,7 @@ from processes import run_python
 import tf_unique
 
 
+@pytest.mark.medium
 def test_huge_requests_under_a_cap_on_memory():
     run_python(
         """

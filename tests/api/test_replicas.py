@@ -43,6 +43,7 @@ def on_each_replica(strategy, function, in_graph):
 @pytest.mark.parametrize(
     "route", [pytest.param("eager", marks=pytest.mark.slow), "graph"]
 )
+@pytest.mark.medium
 def test_mirrored(strategy, route):
     def check(drawn):
         draw, options = drawn.draw, drawn.options
@@ -79,6 +80,7 @@ def test_records(strategy):
 @pytest.mark.parametrize(
     "route", [pytest.param("eager", marks=pytest.mark.slow), "graph"]
 )
+@pytest.mark.medium
 def test_a_vocabulary_gets_every_replicas_keys_once(strategy, route):
     def check(drawn):
         key_shape = drawn.draw(st.sampled_from([(), (2,), (0,)]))
@@ -241,6 +243,7 @@ def free_loopback_addresses(count):
         return [f"127.0.0.1:{server.getsockname()[1]}" for server in servers]
 
 
+@pytest.mark.medium
 def test_two_workers(tmp_path):
     cluster = {"worker": free_loopback_addresses(2)}
     workers = [

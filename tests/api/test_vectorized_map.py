@@ -12,7 +12,9 @@ import tf_unique
 @pytest.mark.parametrize(
     "route", [name for name in ROUTES if "shapeless" not in name and name not in MASKED]
 )
-@pytest.mark.parametrize("options", [{}, {"sorted": True}, {"axis": 0}])
+@pytest.mark.parametrize(
+    "options", [{}, {"sorted": True}, {"axis": 0}, {"axis": 0, "sorted": True}]
+)
 def test_vectorized_map(device, route, options):
     def each_row(x):
         return tf.vectorized_map(

@@ -12,6 +12,8 @@ from reference import assert_same_bits
 
 import tf_unique
 
+pytestmark = pytest.mark.medium
+
 # The version matrix leaves them out, as they do not install beside every TensorFlow.
 tf2onnx = pytest.importorskip("tf2onnx")
 onnxruntime = pytest.importorskip("onnxruntime")

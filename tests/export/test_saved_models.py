@@ -10,6 +10,8 @@ from processes import run_python
 
 import tf_unique
 
+pytestmark = pytest.mark.medium
+
 ALL_OPS = [
     "TfUnique>IndexOf",
     "TfUnique>Positions",

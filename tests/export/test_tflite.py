@@ -12,6 +12,8 @@ from tflite import BUILTINS, convert, run
 
 import tf_unique
 
+pytestmark = pytest.mark.medium
+
 IDS = np.int64([7, 5, 7, 9, 5, 5])
 FLOATS = np.float32([1.5, np.nan, -0.0, 1.5, 0.0, np.nan])
 
@@ -118,6 +120,7 @@ def test_wrong_row_splits_are_an_error():
             run(model, x=np.int64(splits))
 
 
+@pytest.mark.quick
 def test_a_wrong_axis_is_an_error():
     model = convert(
         lambda axis: tf_unique.unique_v2(IDS, axis), np.int32([0]), BUILTINS

@@ -87,6 +87,7 @@ def export(model, folder):
     tf.saved_model.save(model, folder, {"serve": serve})
 
 
+@pytest.mark.medium
 def test_fit_save_and_export(tmp_path):
     model, targets = make_model(), np.float32([[1], [2], [3], [4]])
     model.compile("sgd", "mse")

@@ -16,6 +16,8 @@ COORDINATOR = """
 import json, os, signal, sys, time, keras, numpy as np, tensorflow as tf, tf_unique
 cluster, worker_pids = json.loads(sys.argv[1]), json.loads(sys.argv[2])
 os.chdir(sys.argv[3])
+# At its exit, the coordinator would wait for the killed worker to come back.
+sys.excepthook = lambda *error: (sys.__excepthook__(*error), os._exit(1))
 resolver = tf.distribute.cluster_resolver.SimpleClusterResolver(
     tf.train.ClusterSpec(cluster), rpc_layer="grpc"
 )
@@ -38,7 +40,7 @@ TRAIN = """
 @tf.function
 def step(seed):
     def on_replica():
-        keys = tf.random.stateless_uniform([500], [seed, 0], 0, 3000, tf.int64) << 33
+        keys = tf.random.stateless_uniform([500], [seed, 0], 0, 3000, tf.int64) * 2**33
         ids = sharded.add(keys).idx, plain.add(keys).idx, lookup(keys, training=True)
         return keys, *ids
     return strategy.run(on_replica)
@@ -65,11 +67,11 @@ assert np.array_equal(sharded.keys_of(ids[0]), keys)
 # A step that is run again counts again.
 assert np.all(sharded.counts_of(sharded.index_of(distinct)) >= counts)
 assert len(sharded.most_common(5).keys) == 5
-checkpoint.write("checkpoint")
+checkpoint.write(f"{sys.argv[3]}/checkpoint")
 np.save("ids", [keys, *ids])
 """
 RESTORE = """
-checkpoint.read("checkpoint")
+checkpoint.read(f"{sys.argv[3]}/checkpoint")
 keys, *ids = np.load("ids.npy")
 for given, now in zip(ids, coordinator.schedule(ids_of, (tf.constant(keys),)).fetch()):
     assert np.array_equal(given, now)
@@ -95,7 +97,6 @@ def run_on_a_cluster(code, folder, workers, servers):
         for task in range(len(cluster[job]))
     ]
     pids = [process.pid for process in processes[:workers]]
-    # The coordinator would wait for the killed worker to come back.
     script = folder / "coordinator.py"
     script.write_text(f"{COORDINATOR}{code}print('Done.', flush=True)\nos._exit(0)")
     try:

@@ -97,3 +97,9 @@ def test_a_copy_is_whole_and_separate(clone):
     sharded.add([99])
     assert_same_bits(other.index_of(range(20)), ids)
     assert other.size() == 20
+
+
+def test_keys_with_no_elements_share_a_shard():
+    sharded = ShardedVocabulary(tf.TensorSpec([0], tf.float32), 61)
+    ids = {int(sharded.add(tf.zeros([count, 0])).idx[0]) for count in range(1, 20)}
+    assert len(ids) == sharded.size() == 1

@@ -40,7 +40,8 @@ def describe_python():
         tf_unique.ShardedVocabulary,
         tf_unique.layers.Lookup,
     ):
-        for name, method in vars(owner).items():
+        ours = [base for base in owner.__mro__ if "tf_unique" in base.__module__]
+        for name, method in (item for base in ours for item in vars(base).items()):
             if inspect.isfunction(method) and not name.startswith("_"):
                 members[f"{owner.__name__}.{name}"] = method
     return {name: describe(member) for name, member in members.items()}

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import textwrap
 
-TIMEOUT_SECONDS = 1800  # Only so that a hang ends.
+TIMEOUT_SECONDS = 900  # Only so that a hang ends.
 
 
 def start_python(code, *arguments, **environment):

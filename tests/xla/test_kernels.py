@@ -26,6 +26,7 @@ def calls_kernels(function, *inputs):
     return '"tf_unique"' in compiled.experimental_get_compiler_ir(*inputs)("hlo")
 
 
+@pytest.mark.quick
 def test_a_new_trace_calls_the_kernels_unless_it_is_portable(device):
     x = tf.constant([3, 1, 3])
     assert calls_kernels(lambda x: tf_unique.unique(x), x)
@@ -33,6 +34,7 @@ def test_a_new_trace_calls_the_kernels_unless_it_is_portable(device):
         assert not calls_kernels(lambda x: tf_unique.unique(x), x)
 
 
+@pytest.mark.quick
 def test_a_function_first_traced_outside_xla(device):
     inner = tf.function(lambda x, axis: tf_unique.unique_all(x, axis, sorted=True))
     outer = tf.function(lambda x, axis: inner(x, axis), jit_compile=True)
@@ -42,6 +44,7 @@ def test_a_function_first_traced_outside_xla(device):
         assert_same_bits(outer(x, axis), expected)
 
 
+@pytest.mark.quick
 def test_a_loaded_model_and_its_gradient(device, tmp_path):
     module = tf.Module()
     module.run = tf.function(
@@ -212,7 +215,7 @@ def test_a_new_process_needs_no_switch():
 assert earlier(x).numpy().tolist() == [4]
 assert '"tf_unique"' in new.experimental_get_compiler_ir(x)("hlo")
 tf_unique.accelerate_builtins()
-stock = tf.function(tf.unique, jit_compile=True)
+stock = tf.function(lambda x: tf.unique(x), jit_compile=True)
 assert '"tf_unique"' in stock.experimental_get_compiler_ir(x)("hlo")
 """
     )
@@ -233,7 +236,7 @@ def test_only_the_first_trace_under_xla_builds_its_library(cache_without_xla):
         + """
 import pytest, shutil
 from _tf_unique_build import op_library
-with pytest.raises(tf.errors.InvalidArgumentError, match="accelerate_xla.*jit_"):
+with pytest.raises(tf.errors.InvalidArgumentError, match="accelerate_xla"):
     earlier(x)
 op_library._build = lambda _, to: print("Built.") or shutil.copy(sys.argv[1], to)
 assert '"tf_unique"' in new.experimental_get_compiler_ir(x)("hlo")

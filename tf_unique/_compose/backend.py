@@ -52,13 +52,16 @@ class Backend(abc.ABC):
     def check(self, condition: tf.Tensor, *message: Any) -> tf.Tensor:
         return checks.check(condition, *message)
 
+    def after(self, check: tf.Tensor, integers: tf.Tensor) -> tf.Tensor:
+        return checks.after([check], integers)
+
     def stack(self, vectors: list[tf.Tensor], message: str) -> tf.Tensor:
         """Returns them as the rows of a matrix, or fails if their lengths differ."""
         if not all(vector.shape.is_fully_defined() for vector in vectors):
             lengths = tf.concat([*map(placement.shape_of, vectors)], 0)
             agree = tf.reduce_all(tf.equal(lengths, lengths[0]))
             check = self.check(agree, f"{message}, but have", lengths)
-            vectors = [checks.after([check], vector) for vector in vectors]
+            vectors = [self.after(check, vector) for vector in vectors]
         return tf.concat([placement.movable(vector)[None] for vector in vectors], 0)
 
     def take(

@@ -19,6 +19,8 @@ def buckets_of(columns: list[tf.Tensor], count: int) -> tf.Tensor:
 
 
 def _canonical(column: tf.Tensor) -> tf.Tensor:
+    if column.shape[1:].num_elements() == 0:  # Its fingerprint would be random.
+        return tf.zeros(tf.shape(column)[:1], tf.int64)
     if column.dtype == tf.string:
         return column
     rows = tf.reshape(column, [tf.shape(column)[0], column.shape[1:].num_elements()])

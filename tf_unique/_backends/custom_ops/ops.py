@@ -121,6 +121,9 @@ class CustomOps(Backend):
         name = checks.name_for(message[0])
         return _REDUCE(data, [0, 0], [2], check_idx=False, name=name)[0]
 
+    def after(self, check: tf.Tensor, integers: tf.Tensor) -> tf.Tensor:
+        return checks.including(check, integers)
+
 
 class EagerOps(CustomOps):
     """Executes ops, with as little Python around them as it can."""

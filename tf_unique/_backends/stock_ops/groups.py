@@ -56,7 +56,8 @@ def _is_plain(call: Call, keys: tf.Tensor) -> bool:
 def ids_of(call: Call, encoded: tf.Tensor) -> tf.Tensor:
     if call.scope is Scope.NEIGHBOURS:
         return numbering.number_runs(encoded)
-    return numbering.number_groups(encoded, call.options.sorted)
+    has_size = call.options.size is not None
+    return numbering.number_groups(encoded, call.options.sorted, is_static=has_size)
 
 
 def _group_plainly(call: Call, keys: tf.Tensor) -> Outputs:

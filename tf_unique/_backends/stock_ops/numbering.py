@@ -8,23 +8,26 @@ from tf_unique._backends.stock_ops import row_order
 from tf_unique._backends.stock_ops.row_hashes import hash_rows
 
 
-def number_groups(codes: tf.Tensor, sorted: bool) -> tf.Tensor:
-    """Returns each key's id: by first occurrence, or in ascending order."""
+def number_groups(codes: tf.Tensor, sorted: bool, is_static: bool = False) -> tf.Tensor:
+    """Returns each key's id: by first occurrence, or in ascending order.
+
+    If it `is_static`, no shape depends on the values, as `tf.vectorized_map` needs.
+    """
     if codes.shape.rank == 1:
         return number_each(codes, sorted)
+    if sorted and is_static:
+        return _rank_rows(codes)
     idx = _number_rows_by_hash(codes)
     if not sorted:
         return idx
     count = tf.size(idx)
     leaders = tf.math.unsorted_segment_min(tf.range(count), idx, count)
     distinct = tf.gather(codes, tf.gather(leaders, tf.where(leaders < count)[:, 0]))
-    return _shaped_like(tf.gather(number_rows(distinct, sorted=True), idx), idx)
+    return _shaped_like(tf.gather(_rank_rows(distinct), idx), idx)
 
 
-def number_rows(codes: tf.Tensor, sorted: bool) -> tf.Tensor:
-    """The same for rows, with no hash. Every tensor keeps its length, as XLA needs."""
-    ranks = row_order.ranks_of(codes, lambda values: number_each(values, sorted=True))
-    return ranks if sorted else number_each(ranks, sorted=False)
+def _rank_rows(codes: tf.Tensor) -> tf.Tensor:
+    return row_order.ranks_of(codes, lambda values: number_each(values, sorted=True))
 
 
 def number_runs(codes: tf.Tensor) -> tf.Tensor:
@@ -86,6 +89,8 @@ def _number_rows_by_hash(codes: tf.Tensor) -> tf.Tensor:
     count = tf.size(idx)
     leaders = tf.gather(tf.math.unsorted_segment_min(tf.range(count), idx, count), idx)
     is_exact = tf.reduce_all(tf.equal(codes, tf.gather(codes, leaders)))
-    exact = tf.cond(is_exact, lambda: idx, lambda: number_rows(codes, False))
+    exact = tf.cond(
+        is_exact, lambda: idx, lambda: number_each(_rank_rows(codes), False)
+    )
     # TFLite cannot return an empty tensor that comes straight from a branch.
     return _shaped_like(tf.maximum(exact, 0), idx)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import tensorflow as tf
 
 from tf_unique._backends.stock_ops import checks, codes, groups, numbering, values
-from tf_unique._backends.xla import padding, proofs
+from tf_unique._backends.xla import padding, proofs, row_ids
 from tf_unique._calls.call import Call, Layout, Scope
 from tf_unique._calls.results import Outputs
 from tf_unique._tensors.axes import Slicing
@@ -66,7 +66,7 @@ def _ids_of(call: Call, encoded: tf.Tensor) -> tf.Tensor:
         return numbering.of_true_keys(
             tf.raw_ops.UniqueV2(x=encoded, axis=[0]).idx, encoded
         )
-    return numbering.number_rows(encoded, call.options.sorted)
+    return row_ids.number_rows(encoded, call.options.sorted)
 
 
 def _hidden(length: tf.Tensor) -> tf.Tensor:
