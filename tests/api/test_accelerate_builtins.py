@@ -4,6 +4,7 @@ Stock kernels split the two zeros of float16, which shows whose kernel ran.
 """
 
 import numpy as np
+import pytest
 import tensorflow as tf
 from processes import run_python
 
