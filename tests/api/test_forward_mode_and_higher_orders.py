@@ -12,12 +12,19 @@ import tensorflow as tf
 from drawing import for_all
 from hypothesis import strategies as st
 from routes import COMPILED, ROUTES
+from tensorflow.python.eager import forwardprop
 
 import tf_unique
 
 MODES = ["forward", "reverse", "forward over reverse", "reverse over reverse"]
 # TensorFlow has no forward mode in such a graph.
 DERIVATIVE_ROUTES = [name for name in ROUTES if "v1" not in name]
+
+
+@pytest.fixture(autouse=True)
+def fresh_traces():
+    """TensorFlow would compile its traces of forward mode from outside XLA."""
+    forwardprop._jvp_function_cache.clear()
 
 
 def forward(function, x, tangent):

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import reference
-import strategies
 import tensorflow as tf
 from drawing import for_all, tensor
 from hypothesis import strategies as st
@@ -34,7 +33,7 @@ def test_dense(device, route):
         front, back = (draw(st.integers(0, 4)), *draw(dimensions)), draw(dimensions)
         length = draw(st.integers(0, 14))
         shape = (*front, length, *back)
-        options.update(draw(strategies.sizes(dtype)))
+        options.update(drawn.size_and_fill())
         if route in COMPILED:
             options.setdefault("size", 3)
         axis = len(front) - len(shape) * draw(st.booleans()) * (
@@ -70,7 +69,7 @@ def test_ragged(device, route):
         lengths = draw(st.lists(st.integers(0, 14), max_size=6))
         splits = np.cumsum([0, *lengths], dtype=draw(st.sampled_from(["i4", "i8"])))
         is_nested = draw(st.booleans())
-        options.update(draw(strategies.sizes(dtype)))
+        options.update(drawn.size_and_fill())
         call = drawn.prepare(unique_per_row, **options)
         for values in drawn.arrays((splits[-1], *draw(dimensions))):
             x = tf.RaggedTensor.from_row_splits(tensor(values, dtype), splits)

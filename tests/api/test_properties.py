@@ -18,7 +18,7 @@ import tf_unique
 def test_unique_all(device, route):
     def check(drawn):
         shape, axis = drawn.shape_and_axis()
-        options = {**drawn.options, **drawn.draw(strategies.sizes(drawn.dtype))}
+        options = {**drawn.options, **drawn.size_and_fill()}
         algorithm = drawn.draw(st.sampled_from(["auto", "hash", "sort"]))
         call = drawn.prepare(
             tf_unique.unique_all, axis=axis, algorithm=algorithm, **options
@@ -36,7 +36,7 @@ def test_unique_all(device, route):
 def test_the_functions_with_fewer_outputs(device, route):
     def check(drawn):
         shape, axis = drawn.shape_and_axis()
-        options = {**drawn.options, **drawn.draw(strategies.sizes(drawn.dtype))}
+        options = {**drawn.options, **drawn.size_and_fill()}
         calls = [
             (tf_unique.unique_v2, {"axis": axis}, 2),
             (tf_unique.unique_with_counts_v2, {"axis": axis}, 3),

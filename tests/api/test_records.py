@@ -5,7 +5,6 @@ import collections
 import numpy as np
 import pytest
 import reference
-import strategies
 import tensorflow as tf
 from drawing import dtypes_of, for_all
 from hypothesis import strategies as st
@@ -39,7 +38,7 @@ class Table:
         draw = self.drawn.draw
         if draw(st.booleans()):
             self.options["size"] = draw(st.integers(0, 12))
-            fills = {k: draw(strategies.arrays(t, ())) for k, t in self.dtypes.items()}
+            fills = {k: self.drawn.array(t, ()) for k, t in self.dtypes.items()}
             self.options["fill_value"] = fills if draw(st.booleans()) else None
 
     def prepare(self, function, **options):

@@ -67,7 +67,7 @@ def test_every_reduction_dtype_and_option(device, route):
     def check(drawn):
         draw = drawn.draw
         shape, axis = drawn.shape_and_axis()
-        options = {**drawn.options, **draw(strategies.sizes(drawn.dtype)), "axis": axis}
+        options = {**drawn.options, **drawn.size_and_fill(), "axis": axis}
         reduction = draw(st.sampled_from(list(TAKES)))
         kinds = [kind for kind in TAKES[reduction] if kind in dtypes_of(route)]
         kind = draw(st.sampled_from(kinds))

@@ -103,6 +103,8 @@ def test_a_lookup_of_format_3_keeps_its_rule_for_nan(load):
     model = keras.Model(x, keras.layers.Embedding(9, 1)(tf_unique.layers.Lookup(9)(x)))
     if load:
         load(model, folder)
+    elif "quantization_config" not in model.layers[2].get_config():
+        pytest.skip("this Keras is older than the file's Embedding")
     else:
         model = keras.saving.load_model(folder / "nans.keras")
     assert model.layers[1].equal_nan is False

@@ -66,6 +66,12 @@ class Drawn:
             return np.where(is_damaged, np.ones([], x.dtype), x)
         return x
 
+    def size_and_fill(self):
+        options = {**self.draw(strategies.sizes(self.dtype))}
+        if options.get("fill_value") is not None:
+            options["fill_value"] = self.array(self.dtype, ())
+        return options
+
     def arrays(self, shape):
         """Yields the keys of each case."""
         for _ in range(1 if "eager" in self.route else INPUTS_A_GRAPH):
