@@ -13,6 +13,7 @@
 #include "kernels/ops/errors.h"
 #include "kernels/ops/registration.h"
 #include "kernels/ops/vocabulary/repeat_filter.h"
+#include "tensorflow/core/framework/device.h"
 #include "tensorflow/core/framework/kernel_def_builder.h"
 
 namespace tf_unique::ops::dataset {
