@@ -24,8 +24,8 @@ def run(setup: Setup) -> None:
     table = Table(
         "An eager `Vocabulary.add` for each batch",
         [
-            *("Stream", "ms", "x stock TensorFlow", "x Arrow", "x the faster"),
-            "x the faster, if each is a `tf.function` call",
+            *("Stream", "ms", "x stock TensorFlow", "x Arrow"),
+            *("x stock, if each is a `tf.function` call", "x Arrow, if so"),
         ],
     )
     for case, size in cases(keys):
@@ -37,6 +37,6 @@ def run(setup: Setup) -> None:
         own, own_traced, *others = measure.race(
             own=ours, traced=traced, stock=stock, arrow=chunks.dictionary_encode
         ).values()
-        ratios = [other / own for other in others]
-        table.add(case.label, 1e3 * own, *ratios, min(ratios), min(others) / own_traced)
+        ratios = [other / time for time in (own, own_traced) for other in others]
+        table.add(case.label, 1e3 * own, *ratios)
     table.summarize()
