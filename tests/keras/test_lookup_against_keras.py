@@ -133,7 +133,9 @@ def test_inside_a_feature_space(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("dtype", "keys"), [(None, ["é b", "0"]), ("int64", [7, -5])])
+@pytest.mark.parametrize(
+    ("dtype", "keys"), [(None, ["é b", " ", "0"]), ("int64", [7, -5])]
+)
 @pytest.mark.parametrize("start", ["", "\ufeff"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("last_newlines", [0, 1, 2])
@@ -152,6 +154,10 @@ def test_a_file_as_people_save_it(tmp_path, dtype, keys, start, newline, last_ne
         (b"7\nseven\n", {"key_dtype": "int64"}, "Line 2 .*'seven', is not a number"),
         (b"7\n300\n", {"key_dtype": "int8"}, "Line 2 .* fits int8"),
         (b"a\n\nb\n", {}, "Line 2 .* is empty"),
+        (b"\r\n", {}, "keys is empty"),
+        (b"a\nb \n", {}, "Line 2 .* ends with a space"),
+        (b"\ta\nb\n", {}, "Line 1 .* or a tab"),
+        (b"a\nb\n   \n", {}, "Line 3 .* a space"),
         (b"a\n-\n", {"mask_token": "-"}, "Line 2 .* is the mask_token"),
         ("a\né".encode("latin-1"), {}, "Line 2 .* not UTF-8"),
         ("a\nb".encode("utf-16"), {}, "Line 1 .* UTF-8"),

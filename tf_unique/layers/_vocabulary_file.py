@@ -13,6 +13,8 @@ def read(path: str | os.PathLike[str], dtype: tf.DType, mask_token: Any) -> list
     """Returns the keys as Python values. An error names the line that is at fault."""
     with tf.io.gfile.GFile(os.fspath(path), "rb") as file:
         lines = file.read().removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n").splitlines()
+    if not lines:
+        raise ValueError(f"The vocabulary file {path} is empty")
     mask = mask_token.decode() if isinstance(mask_token, bytes) else mask_token
     line_of_key: dict[Any, int] = {}
     for number, line in enumerate(lines, 1):
@@ -39,6 +41,12 @@ def _parse(line: bytes, dtype: tf.DType) -> Any:
     if "\0" in text:
         raise ValueError("has a NUL byte, as UTF-16 does. Save the file as UTF-8.")
     if dtype == tf.string:
+        # A vocabulary of characters has the space as a key.
+        if text != " " and text != text.strip(" \t"):
+            raise ValueError(
+                "starts or ends with a space or a tab. Remove it, or if it is part of "
+                "the key, pass the keys as a list."
+            )
         return text
     try:
         number = (float if dtype.is_floating else complex if dtype.is_complex else int)(
