@@ -51,7 +51,10 @@ cc_binary(
 cc_test(
     name = "linked_ops_test",
     srcs = ["tests/native/linked_ops_test.cc"],
-    copts = ["-w"],
+    copts = [
+        "-w",
+        "-DABSL_MAX_VLOG_VERBOSITY=0",  # See FLAGS in op_library.py.
+    ],
     linkstatic = True,
     deps = [":ops"],
 )

@@ -30,6 +30,8 @@ _ROOT = _IN_WHEEL if _IN_WHEEL.exists() else _PACKAGE.parent
 FLAGS = (
     *("-std=c++17", "-O1", "-DNDEBUG", "-w", "-pipe"),
     *("-fPIC", "-shared", "-fvisibility=hidden", "-Wl,--exclude-libs,ALL"),
+    # dataset.h logs through a template that GCC names otherwise than TensorFlow 2.20.
+    "-DABSL_MAX_VLOG_VERBOSITY=0",
 )
 _LOAD = "import sys, tensorflow as tf; tf.load_op_library(sys.argv[1])"
 
