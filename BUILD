@@ -27,6 +27,7 @@ cc_library(
     name = "ops",
     srcs = glob(OPS),
     copts = [
+        "-DABSL_MAX_VLOG_VERBOSITY=0",  # See FLAGS in op_library.py.
         "-fvisibility=hidden",
         "-w",
     ],
@@ -51,10 +52,7 @@ cc_binary(
 cc_test(
     name = "linked_ops_test",
     srcs = ["tests/native/linked_ops_test.cc"],
-    copts = [
-        "-w",
-        "-DABSL_MAX_VLOG_VERBOSITY=0",  # See FLAGS in op_library.py.
-    ],
+    copts = ["-w"],
     linkstatic = True,
     deps = [":ops"],
 )
