@@ -240,6 +240,8 @@ def test_forward_mode_in_a_graph(device, route, dtype):
     [(2 * 10**6, 0, 1), (3 * 10**5, 10**5, 3), (5000, 50, 600)],
 )
 def test_the_sum_of_a_large_group_does_not_drift(device, route, large, small, columns):
+    if route == "portable xla" and tf.__version__.startswith("2.16."):
+        pytest.skip("Its own tf.unique takes quadratic time under XLA")
     x = np.random.default_rng(0).permutation(
         np.r_[np.zeros(large, int), np.arange(small) + 1]
     )

@@ -72,6 +72,8 @@ def test_drawn_arguments_and_inputs(data, options, is_text, way):
 
     # Keras's IntegerLookup makes a sparse input dense, and its base class does not.
     expected = keras.src.layers.preprocessing.index_lookup.IndexLookup.call(theirs, x)
+    if options.get("sparse"):  # Older Keras leaves the mask's entry out of bounds.
+        expected = tf.sparse.retain(expected, expected.indices[:, -1] != tf.int64.max)
     call = ours if way == "eager" else tf.function(lambda x: ours(x))
     actual = (tf_unique.portable()(call) if way == "frozen" else call)(x)
     assert type(actual) is type(expected)

@@ -264,10 +264,14 @@ class Lookup(KeyedLayer):
     def _encoded(self, ids: Any) -> Any:
         if not self._ids.is_encoded:
             return ids
-        return encode_categorical_inputs(
-            *(ids, self.output_mode, self._known_width(), "int64", self.sparse),
+        width = self._known_width()
+        encoded = encode_categorical_inputs(
+            *(ids, self.output_mode, width, "int64", self.sparse),
             backend_module=tensorflow_backend,
         )
+        if self.sparse:  # Older Keras gives the mask an entry that is out of bounds.
+            return tf.sparse.retain(encoded, encoded.indices[:, -1] < width)
+        return encoded
 
     def _known_width(self) -> int:
         if self._width is None:
