@@ -81,11 +81,9 @@ def to_first_occurrences(
     has_size = op.type == "TfUnique>UniqueV2" and op.get_attr("size") >= 0
     if has_size:
         # Padding has index 0, like the first key's group, which comes before it.
-        # tf.cumsum would take quadratic time in TensorFlow 2.16's XLA.
-        is_zero, size = tf.equal(first, 0), tf.size(first, tf.int64)
-        places = tf.range(size)
-        first_zero = tf.reduce_min(tf.where(is_zero, places, size))
-        is_padding = is_zero & ((places > first_zero) | tf.equal(keys, 0))
+        is_zero = tf.equal(first, 0)
+        zeros_so_far = tf.cumsum(tf.cast(is_zero, tf.int64))
+        is_padding = is_zero & (zeros_so_far > tf.cast(keys > 0, tf.int64))
         first = tf.where(is_padding, -tf.ones_like(first), first)
 
     def scatter(rows: tf.Tensor) -> tf.Tensor:
