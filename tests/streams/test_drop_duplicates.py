@@ -154,6 +154,21 @@ def test_the_op_checks_its_attributes(changes):
         )
 
 
+@pytest.mark.parametrize("wrong", [[7], [7, 5, 9], [[7, 5]]], ids=str)
+def test_a_record_that_breaks_its_declared_shape_is_refused_and_adds_nothing(wrong):
+    def read(position):
+        row = tf.numpy_function(
+            lambda i: np.int64([wrong, [7, 5], [7, 5]][i]), [position], tf.int64
+        )
+        row.set_shape([2])
+        return row
+
+    firsts = iter(drop_duplicates(Dataset.range(3).map(read), batched=False))
+    with pytest.raises(tf.errors.InvalidArgumentError, match="one key for each record"):
+        next(firsts)
+    assert [row.numpy().tolist() for row in firsts] == [[7, 5]]
+
+
 def test_wrong_arguments():
     batches = batches_of([7, 5])
     for call, error, message in [

@@ -54,6 +54,13 @@ void Vocabulary::Add(const Context& context, Records batch,
   contents_->Add(context, batch, weights, idx, is_first);
 }
 
+bool Vocabulary::AddUnlocked(const Context& context, const Records& record) {
+  int64_t id;
+  bool is_first;
+  contents_->Add(context, record, nullptr, &id, &is_first);
+  return is_first;
+}
+
 void Vocabulary::IndexOf(const Context& context, Records batch,
                          int64_t* idx) const {
   const auto lock = Take<ReadLock>();

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -99,7 +100,7 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
     return Guarded([&] {
       Require(context->flr() != nullptr, "drop_duplicates needs a device");
       device_ = context->flr()->device();
-      seen_.reset(new VocabularyResource(dataset()->key_spec));
+      filter_.emplace(dataset()->spec, dataset()->key_spec);
       ThrowIfError(
           dataset()->input->MakeIterator(context, this, prefix(), &input_));
     });
@@ -119,7 +120,7 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
                            ? absl::CancelledError("The iterator was cancelled")
                            : input_->GetNext(context, element, has_ended);
       } while (input_status.ok() && !*has_ended &&
-               !DropRepeats(cpu, dataset()->spec, *seen_, *element));
+               !filter_->DropRepeats(cpu, *element));
     }));
     return input_status;
   }
@@ -134,7 +135,7 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
     const std::lock_guard lock(mutex_);
     return OnCpu([&](const cpu::Context& cpu) {
       ThrowIfError(SaveInput(context, writer, input_));
-      const State state = seen_->Export(cpu);
+      const State state = filter_->seen().Export(cpu);
       ThrowIfError(writer->WriteTensor(prefix(), "counts", state.counts));
       for (size_t c = 0; c < state.keys.size(); ++c) {
         ThrowIfError(
@@ -148,7 +149,7 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
     const std::lock_guard lock(mutex_);
     return OnCpu([&](const cpu::Context& cpu) {
       ThrowIfError(RestoreInput(context, reader, input_));
-      State state{std::vector<Tensor>(seen_->spec.dtypes.size())};
+      State state{std::vector<Tensor>(filter_->seen().spec.dtypes.size())};
       ThrowIfError(reader->ReadTensor(prefix(), "counts", &state.counts));
       Columns keys;
       for (Tensor& column : state.keys) {
@@ -156,7 +157,8 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
             reader->ReadTensor(prefix(), ColumnName(keys.size()), &column));
         keys.push_back(&column);
       }
-      seen_->Import(cpu, keys, state.counts, dataset()->spec.equal_nan);
+      filter_->seen().Import(cpu, keys, state.counts,
+                             dataset()->spec.equal_nan);
     });
   }
 
@@ -171,7 +173,7 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
 
   std::mutex mutex_;
   tensorflow::DeviceBase* device_ = nullptr;
-  tensorflow::core::RefCountPtr<VocabularyResource> seen_;
+  std::optional<RepeatFilter> filter_;
   std::unique_ptr<data::IteratorBase> input_;
 };
 

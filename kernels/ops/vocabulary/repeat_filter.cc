@@ -13,8 +13,8 @@ namespace {
 using tensorflow::Tensor;
 
 // The keys point into `element` and `packed`.
-Batch KeysIn(const std::vector<Tensor>& element, const FilterSpec& spec,
-             const VocabularyResource& seen, std::vector<PackedRuns>& packed) {
+Columns KeysIn(const std::vector<Tensor>& element, const FilterSpec& spec,
+               std::vector<PackedRuns>& packed) {
   Columns columns;
   for (size_t c = 0; c < spec.key_values.size(); ++c) {
     const Tensor& values = element.at(spec.key_values[c]);
@@ -28,10 +28,7 @@ Batch KeysIn(const std::vector<Tensor>& element, const FilterSpec& spec,
     columns.push_back(&runs.strings);
     if (!spec.equal_nan) columns.push_back(&runs.nans);
   }
-  Batch keys = seen.ReadBatch(columns, "key");
-  Require(keys.shape.dims() == spec.batched,
-          "key must give one key for each record");
-  return keys;
+  return columns;
 }
 
 template <typename T>
@@ -70,30 +67,6 @@ Tensor RowsOf(const Tensor& from, const int64_t* rows, int64_t count) {
 bool HasRows(const Tensor& component) {
   return component.dtype() == tensorflow::DT_STRING ||
          tensorflow::DataTypeCanUseMemcpy(component.dtype());
-}
-
-bool DropRepeatedRows(const cpu::Context& cpu, cpu::Records keys,
-                      cpu::Vocabulary& seen, absl::Span<Tensor> batch) {
-  const int64_t count = keys[0].count;
-  for (const Tensor& part : batch) {
-    if (HasRows(part) && (part.dims() == 0 || part.dim_size(0) != count)) {
-      Refuse("Each tensor of a batch must have a row for each of its ", count,
-             " keys, but one has the shape ", part.shape().DebugString());
-    }
-  }
-  const auto rows = cpu.Allocate<int64_t>(count);
-  const auto is_first = cpu.Allocate<bool>(count);
-  seen.Add(cpu, std::move(keys), nullptr, /*idx=*/rows.data(), is_first.data());
-  int64_t kept = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    rows[kept] = i;
-    kept += is_first[i];
-  }
-  if (kept == 0) return false;
-  for (Tensor& part : batch) {
-    if (HasRows(part) && kept < count) part = RowsOf(part, rows.data(), kept);
-  }
-  return true;
 }
 
 }  // namespace
@@ -135,21 +108,67 @@ VocabularySpec FilterSpec::KeySpec(
   return key;
 }
 
-bool DropRepeats(const cpu::Context& cpu, const FilterSpec& spec,
-                 VocabularyResource& seen, std::vector<Tensor>& element) {
+RepeatFilter::RepeatFilter(const FilterSpec& spec,
+                           const VocabularySpec& key_spec)
+    : spec_(spec),
+      seen_(new VocabularyResource(key_spec)),
+      record_(seen_->vocabulary.layout()) {}
+
+bool RepeatFilter::DropRepeats(const cpu::Context& cpu,
+                               std::vector<Tensor>& element) {
   std::vector<PackedRuns> packed;
-  cpu::Records keys = KeysIn(element, spec, seen, packed).records;
-  const size_t outputs = spec.output_types.size();
-  bool has_new = false;
-  if (spec.batched) {
-    has_new = DropRepeatedRows(cpu, std::move(keys), seen.vocabulary,
-                               absl::MakeSpan(element).subspan(0, outputs));
-  } else {
-    int64_t id;
-    seen.vocabulary.Add(cpu, std::move(keys), nullptr, &id, &has_new);
-  }
+  const Columns keys = KeysIn(element, spec_, packed);
+  const size_t outputs = spec_.output_types.size();
+  const bool has_new =
+      spec_.batched
+          ? AddBatch(cpu, keys, absl::MakeSpan(element).subspan(0, outputs))
+          : AddRecord(cpu, keys);
   element.resize(outputs);
   return has_new;
+}
+
+bool RepeatFilter::AddBatch(const cpu::Context& cpu, const Columns& keys,
+                            absl::Span<Tensor> batch) {
+  Batch read = seen_->ReadBatch(keys, "key");
+  Require(read.shape.dims() == 1, "key must give one key for each record");
+  const int64_t count = read.records[0].count;
+  for (const Tensor& part : batch) {
+    if (HasRows(part) && (part.dims() == 0 || part.dim_size(0) != count)) {
+      Refuse("Each tensor of a batch must have a row for each of its ", count,
+             " keys, but one has the shape ", part.shape().DebugString());
+    }
+  }
+  const auto rows = cpu.Allocate<int64_t>(count);
+  const auto is_first = cpu.Allocate<bool>(count);
+  seen_->vocabulary.Add(cpu, std::move(read.records), nullptr,
+                        /*idx=*/rows.data(), is_first.data());
+  int64_t kept = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    rows[kept] = i;
+    kept += is_first[i];
+  }
+  if (kept == 0) return false;
+  for (Tensor& part : batch) {
+    if (HasRows(part) && kept < count) part = RowsOf(part, rows.data(), kept);
+  }
+  return true;
+}
+
+bool RepeatFilter::AddRecord(const cpu::Context& cpu, const Columns& key) {
+  const VocabularySpec& wanted = seen_->spec;
+  for (size_t c = 0; c < key.size(); ++c) {
+    const Tensor& part = *key[c];
+    if (part.dtype() != wanted.dtypes[c] || part.shape() != wanted.shapes[c]) {
+      Refuse("key must give one key for each record, ",
+             tensorflow::DataTypeString(wanted.dtypes[c]), " of shape ",
+             wanted.shapes[c].DebugString(), ", but gives ",
+             tensorflow::DataTypeString(part.dtype()), " of shape ",
+             part.shape().DebugString());
+    }
+    record_[c].data = part.data();
+    record_[c].count = 1;
+  }
+  return seen_->vocabulary.AddUnlocked(cpu, record_);
 }
 
 }  // namespace tf_unique::ops

@@ -26,12 +26,29 @@ struct FilterSpec {
   std::vector<tensorflow::PartialTensorShape> output_shapes;
 };
 
-// Adds the keys of `element` to `seen`, and leaves it with the output's
-// components of the records that were new. Returns whether there are any. An
-// element that is refused adds nothing.
-bool DropRepeats(const cpu::Context& cpu, const FilterSpec& spec,
-                 VocabularyResource& seen,
-                 std::vector<tensorflow::Tensor>& element);
+// For one thread at a time.
+class RepeatFilter {
+ public:
+  // `spec` must outlive it.
+  RepeatFilter(const FilterSpec& spec, const VocabularySpec& key_spec);
+
+  VocabularyResource& seen() { return *seen_; }
+
+  // Adds the keys of `element` to `seen()`, and leaves it with the output's
+  // components of the records that were new. Returns whether there are any. An
+  // element that is refused adds nothing.
+  bool DropRepeats(const cpu::Context& cpu,
+                   std::vector<tensorflow::Tensor>& element);
+
+ private:
+  bool AddBatch(const cpu::Context& cpu, const Columns& keys,
+                absl::Span<tensorflow::Tensor> batch);
+  bool AddRecord(const cpu::Context& cpu, const Columns& key);
+
+  const FilterSpec& spec_;
+  const tensorflow::core::RefCountPtr<VocabularyResource> seen_;
+  cpu::Records record_;  // Kept, as making it costs more than a lookup.
+};
 
 }  // namespace tf_unique::ops
 
