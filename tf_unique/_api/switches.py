@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import tensorflow as tf
 
 from _tf_unique_build import op_library
-from tf_unique._process import switches
 from tf_unique._process import xla as xla_library
 from tf_unique._process.libraries import MAIN
+from tf_unique._process.tracing import portable_scopes
 
 
 def library_path(*, xla: bool = False) -> str:
@@ -51,11 +51,11 @@ def portable() -> Iterator[None]:
     >>> any("TfUnique" in op.type for op in traced.graph.get_operations())
     False
     """
-    switches.portable_scopes.append(None)
+    portable_scopes.append(None)
     try:
         yield
     finally:
-        switches.portable_scopes.pop()
+        portable_scopes.pop()
 
 
 def accelerate_builtins() -> None:

@@ -8,20 +8,20 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.python.saved_model import registration
 
+from tf_unique._api.vocabulary_base import VocabularyBase, in_rows_of
 from tf_unique._backends import choice
 from tf_unique._calls import options
 from tf_unique._calls.arguments import TensorLike
-from tf_unique._calls.results import Added, MostCommon
-from tf_unique._process import switches
-from tf_unique._process.tracing import without_autograph
+from tf_unique._calls.results import Added
+from tf_unique._process.tracing import portable_scopes, without_autograph
 from tf_unique._replicas.merge import has_parameter_servers
-from tf_unique._streams import methods, replicas
+from tf_unique._streams import replicas
 from tf_unique._streams.key_spec import KeySpec
 from tf_unique._streams.stored_table import StoredTable, is_portable_export
 from tf_unique._streams.table import Table, add_eagerly
 
 
-class Vocabulary(StoredTable):
+class Vocabulary(VocabularyBase, StoredTable):
     """Assigns ids to keys across batches and counts them, as one unique call would.
 
     Ids are dense, go by first occurrence, and never change. It works eagerly, in
@@ -73,25 +73,9 @@ class Vocabulary(StoredTable):
 
     @without_autograph
     def add(self, x: TensorLike, counts: TensorLike | None = None) -> Added:
-        """Adds the keys that are new, and counts them all.
-
-        Args:
-          x: Any leading dimensions, ragged ones too, and then those of a key. Python
-            values take the key's dtype.
-          counts: In the form of the leading dimensions, how often each key counts.
-            So `a.add(b.keys(), b.counts())` merges two vocabularies.
-
-        Returns:
-          In that form, `idx`, each key's int64 id, and `is_first`, whether this
-          occurrence added it.
-        """
-        if (
-            counts is None
-            and self._spec.is_eager_batch(x)
-            and not switches.portable_scopes
-        ):
+        if counts is None and self._spec.is_eager_batch(x) and not portable_scopes:
             return add_eagerly(self._resource_handle, x)
-        return methods.add(self._usable(), x, counts)
+        return super().add(x, counts)
 
     @without_autograph
     def add_across_replicas(self, x: TensorLike) -> Added:
@@ -102,23 +86,7 @@ class Vocabulary(StoredTable):
         """
         table = self._usable()
         columns, ragged = self._spec.unpack(x)
-        added: Added = methods.in_rows_of(ragged, replicas.add(table, columns))
-        return added
-
-    @without_autograph
-    def index_of(self, x: TensorLike) -> tf.Tensor | tf.RaggedTensor:
-        """Returns each key's id, or -1. It changes nothing."""
-        return methods.index_of(self._readable(), x)
-
-    @without_autograph
-    def keys_of(self, ids: TensorLike) -> Any:
-        """Returns the key of each id, in the form of `ids`. All must be in use."""
-        return methods.keys_of(self._readable(), ids)
-
-    @without_autograph
-    def counts_of(self, ids: TensorLike) -> tf.Tensor | tf.RaggedTensor:
-        """Returns the count of each id, in the form of `ids`."""
-        return methods.counts_of(self._usable(), ids)
+        return in_rows_of(ragged, replicas.add(table, columns))
 
     @without_autograph
     def keys(self) -> Any:
@@ -129,18 +97,6 @@ class Vocabulary(StoredTable):
     def counts(self) -> tf.Tensor:
         """Returns a copy of the counts by id."""
         return self._usable().read(with_keys=False)[1]
-
-    @without_autograph
-    def size(self) -> tf.Tensor:
-        """Returns the number of keys, as an int64 scalar."""
-        return self._readable().size()
-
-    @without_autograph
-    def most_common(
-        self, k: int | tf.Tensor | None = None, min_count: int | tf.Tensor = 1
-    ) -> MostCommon:
-        """Returns up to `k` keys and their counts, by descending count and then id."""
-        return methods.most_common(self._usable(), k, min_count)
 
     @without_autograph
     def clear(self) -> None:
@@ -154,7 +110,7 @@ class Vocabulary(StoredTable):
 
     def _readable(self) -> Any:
         choice.require_uncompiled("a Vocabulary")
-        return self._frozen() if switches.portable_scopes else self._table
+        return self._frozen() if portable_scopes else self._table
 
 
 # So that a SavedModel gives a Vocabulary back. An earlier import may have done this.

@@ -20,7 +20,7 @@ from tf_unique._calls.options import Options
 from tf_unique._calls.results import Outputs
 from tf_unique._compose.backend import Backend
 from tf_unique._process import xla
-from tf_unique._process.switches import portable_scopes
+from tf_unique._process.tracing import portable_scopes
 
 _EAGER_OPS = EagerOps()
 

@@ -37,7 +37,7 @@ def by_unique(
     if axis is None and x.shape.rank != 1:
         ids_of_x = tf.reshape(ids_of_x, placement.shape_of(x))
     found = tf.gather(tf.cast(places, options.out_idx), ids_of_x)
-    found.set_shape(shape_of_result(x, axis))
+    found.set_shape(x.shape if axis is None else shape_of_result(x, along))
     return found
 
 
@@ -77,8 +77,5 @@ def along_of(axis: Any) -> int | tf.Tensor:
     )
 
 
-def shape_of_result(x: tf.Tensor, axis: Any) -> tf.TensorShape:
-    if axis is None:
-        return x.shape
-    known = tf.get_static_value(axis)
-    return tf.TensorShape([None if known is None else x.shape[int(np.sum(known))]])
+def shape_of_result(x: tf.Tensor, along: int | tf.Tensor) -> list[int | None]:
+    return [x.shape[along] if isinstance(along, int) else None]

@@ -10,6 +10,9 @@ import tensorflow as tf
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+# One entry for each open portable(), on any thread.
+portable_scopes: list[None] = []
+
 
 def without_autograph(function: _Function) -> _Function:
     """Like `do_not_convert`, but adds no wrapper to slow small eager calls."""

@@ -55,9 +55,8 @@ def has_kernels() -> bool:
 @functools.cache
 def _serves_every_device(serves_gpus: bool) -> bool:
     """A trace does not know where it will run."""
-    others = {device.device_type for device in tf.config.list_logical_devices()} - {
-        "CPU"
-    }
+    kinds = {device.device_type for device in tf.config.list_logical_devices()}
+    others = kinds - {"CPU"}
     if others - {"GPU"}:
         reason = "Its kernels are for CPUs and GPUs alone."
     elif others and not serves_gpus:

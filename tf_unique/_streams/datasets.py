@@ -77,10 +77,9 @@ def without_repeats(
         def with_keys(record: Any) -> Any:
             columns = tuple(_key_columns(record, key, batched))
             parts = filter(_is_composite, tf.nest.flatten(record))
-            return (
-                record,
-                tuple(map(_row_numbers, parts)),
-            ) if gathers else record, columns
+            if gathers:
+                return (record, tuple(map(_row_numbers, parts))), columns
+            return record, columns
 
         source = tf.data.Dataset.zip((dataset,)).map(with_keys)
         records, keys = source.element_spec

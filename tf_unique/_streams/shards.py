@@ -13,6 +13,7 @@ from tf_unique._calls.options import Options
 from tf_unique._calls.results import Added, Outputs
 from tf_unique._streams import hashing
 from tf_unique._streams.table import Ranking, Table
+from tf_unique._tensors.checks import checked_same
 
 
 class Shards:
@@ -125,13 +126,9 @@ class Shards:
 
 def _checked_totals(counts: tf.Tensor, shape: tf.Tensor, found: Outputs) -> tf.Tensor:
     """A shard could not see a negative count in a sum, or a sum that has wrapped."""
-    same_shape = tf.debugging.assert_equal(
-        tf.concat([tf.shape(counts, tf.int64), shape], 0),
-        tf.concat([shape, tf.shape(counts, tf.int64)], 0),
-        "counts must have one entry for each key",
-    )
-    with tf.control_dependencies([same_shape]):
-        counts = tf.reshape(counts, [-1])
+    message = "counts must have one entry for each key, and so the shape"
+    counts = checked_same(counts, tf.shape(counts), shape, message)
+    counts = tf.reshape(counts, [-1])
     estimates = choice.backend().reduce(
         tf.cast(counts, tf.float64), "sum", found.idx, found.count
     )

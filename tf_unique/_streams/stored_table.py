@@ -15,7 +15,7 @@ from google.protobuf import wrappers_pb2
 from keras.src.saving.keras_saveable import KerasSaveable
 from tensorflow.python.saved_model import save_context
 
-from tf_unique._process import switches
+from tf_unique._process.tracing import portable_scopes
 from tf_unique._streams import arrays
 from tf_unique._streams.frozen_table import FrozenTable
 from tf_unique._streams.key_spec import KeySpec
@@ -24,7 +24,7 @@ from tf_unique._streams.table import Table
 
 def is_portable_export() -> bool:
     """Such a SavedModel holds the frozen table, and an empty one in our place."""
-    return bool(switches.portable_scopes) and save_context.in_save_context()
+    return bool(portable_scopes) and save_context.in_save_context()
 
 
 class StoredTable(tf.saved_model.experimental.TrackableResource, KerasSaveable):

@@ -99,10 +99,7 @@ class Table(NamedTuple):
     def read(self, with_keys: bool = True) -> tuple[list[tf.Tensor], tf.Tensor]:
         """Returns the columns of the keys, and their counts, as of one moment."""
         specs = self.spec.columns if with_keys else ()
-        columns, counts = _EXPORT(
-            self.handle,
-            Tkeys=[spec.dtype for spec in specs],
-        )
+        columns, counts = _EXPORT(self.handle, Tkeys=[spec.dtype for spec in specs])
         counts.set_shape([None])
         for column, spec in zip(columns, specs):
             column.set_shape([None, *spec.shape])

@@ -2,14 +2,15 @@
 
 TensorFlow takes int32 for the type of shapes. So its GPU kernels reshape, slice, join,
 compare and even measure int32 in host memory. Casts and bitcasts do not. Gathers do
-not either, but lack GPU kernels for most other integers.
+not either, but lack GPU kernels for most other integers. A portable model should
+hold the plainest ops, so it goes without these detours.
 """
 
 from __future__ import annotations
 
 import tensorflow as tf
 
-from tf_unique._process import switches
+from tf_unique._process.tracing import portable_scopes
 
 _GATHERED_AS = {
     **dict.fromkeys([tf.int8, tf.uint8, tf.int16, tf.uint16, tf.uint32], tf.int32),
@@ -17,14 +18,9 @@ _GATHERED_AS = {
 }
 
 
-def _matters() -> bool:
-    """A portable model should hold the plainest ops."""
-    return not switches.portable_scopes
-
-
 def movable(x: tf.Tensor) -> tf.Tensor:
     """Returns `x` for ops that only move or measure it. It copies nothing."""
-    if x.dtype != tf.int32 or not _matters():
+    if x.dtype != tf.int32 or portable_scopes:
         return x
     return tf.bitcast(x, tf.uint32)
 
@@ -48,7 +44,7 @@ def reshape(x: tf.Tensor, shape: tf.Tensor | list[int]) -> tf.Tensor:
 
 
 def gather(rows: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
-    if rows.dtype not in _GATHERED_AS or not _matters():
+    if rows.dtype not in _GATHERED_AS or portable_scopes:
         return tf.gather(rows, places)
     gathered = tf.gather(tf.cast(rows, _GATHERED_AS[rows.dtype]), places)
     return tf.cast(gathered, rows.dtype)

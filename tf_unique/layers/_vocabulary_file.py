@@ -48,10 +48,9 @@ def _parse(line: bytes, dtype: tf.DType) -> Any:
                 "the key, pass the keys as a list."
             )
         return text
+    kind = float if dtype.is_floating else complex if dtype.is_complex else int
     try:
-        number = (float if dtype.is_floating else complex if dtype.is_complex else int)(
-            text
-        )
+        number = kind(text)
         if dtype.is_integer and not dtype.min <= number <= dtype.max:
             raise ValueError
     except ValueError:

@@ -94,7 +94,7 @@ class _Padded(Backend):
         if axis is None:
             return padding.unflatten(found, x)
         found = padding.cut(found, padding.lengths_of(x)[along][None])
-        found.set_shape(index_of.shape_of_result(x, axis))
+        found.set_shape(index_of.shape_of_result(x, along))
         return proofs.same_length(found, 0, x, along)
 
 
