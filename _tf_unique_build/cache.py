@@ -34,11 +34,12 @@ def find(name: str) -> Path | None:
 def add(name: str, build: Callable[[Path], None]) -> Path:
     """Returns the file `name`, which `build(path)` writes if no other process has."""
     # The lock only saves work. Without it each builds alone, and renames atomically.
-    with _folder() as folder, tools.lock_if_possible(folder) as is_locked:
+    lock = f"{name}.lock"
+    with _folder() as folder, tools.lock_if_possible(folder / lock) as is_locked:
         target = folder / name
         if _is_usable(target):
             return target
-        prefix = f"{_WORK_PREFIX}{_boot_id()}-" if is_locked else _WORK_PREFIX
+        prefix = f"{_WORK_PREFIX}{_boot_id()}-{name}-" if is_locked else _WORK_PREFIX
         _remove_abandoned(folder, prefix if is_locked else None)
         with tempfile.TemporaryDirectory(prefix=prefix, dir=folder) as work:
             built = Path(work, name)

@@ -90,7 +90,7 @@ class Build:
         ninja = shutil.which("ninja", path=path)
         if ninja is None:
             raise tools.BuildError("To compile the kernels, run `pip install ninja`.")
-        with tools.lock_if_possible(self.store):
+        with tools.lock_if_possible(self.store / "lock"):
             manifest = _RULES + "".join(map(_describe, self._steps))
             (self.store / "build.ninja").write_text(manifest, "utf-8")
             command: Command = [ninja, "--quiet", f"-j{jobs}", "-C", self.store]

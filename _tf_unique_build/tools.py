@@ -51,14 +51,14 @@ def run(command: Command, scratch: Path | None = None) -> str:
 
 
 @contextlib.contextmanager
-def lock_if_possible(folder: Path) -> Iterator[bool]:
+def lock_if_possible(file: Path) -> Iterator[bool]:
     """Yields whether it holds the lock, which the system drops if this process dies.
 
     A network file system may have no locks, and another user may own the file.
     """
     with contextlib.ExitStack() as stack:
         try:
-            fcntl.flock(stack.enter_context(open(folder / "lock", "a")), fcntl.LOCK_EX)
+            fcntl.flock(stack.enter_context(open(file, "a")), fcntl.LOCK_EX)
             is_locked = True
         except OSError:
             is_locked = False

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import fcntl
 import os
+import shlex
 import shutil
 import signal
 import tempfile
@@ -24,6 +25,7 @@ assert tf_unique.unique([4, 4]).y.numpy().tolist() == [4]
 assert tf.load_op_library(tf_unique.library_path()).tf_unique_unique
 print("loaded", os.path.realpath(tf_unique.library_path()))
 """
+LIBRARY = shlex.quote(tf_unique.library_path())
 NOBODY = 65534
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change owners")
 
@@ -155,6 +157,15 @@ def test_machines_that_share_a_folder_spare_each_other(cache, monkeypatch, locks
     assert not list(cache.glob("building-*"))
 
 
+def test_two_libraries_build_at_once_and_spare_each_other(cache):
+    def build_while_the_other_does(path):
+        assert fetch()[1]
+        path.write_bytes(b"other")
+
+    file = _cache.add("other.so", build_while_the_other_does)
+    assert file.read_bytes().startswith(b"other")
+
+
 def test_an_unwritable_cache_says_what_to_do(monkeypatch):
     monkeypatch.setenv("TF_UNIQUE_CACHE", "/proc/unwritable")
     with pytest.raises(ImportError, match=r"/proc/unwritable.*Set TF_UNIQUE_CACHE"):
@@ -251,7 +262,10 @@ def test_eight_first_imports_after_a_killed_compile(default_cache):
         killed.communicate()
     assert not list(cache.glob("*.so"))
 
-    outputs = [finish(process) for process in [start_python(IMPORT) for _ in range(8)]]
+    # This compiler is slow enough for the others to wait, but takes no processor.
+    compiler = f"""sh -c 'sleep 5; for out; do :; done; cp "$0" "$out"' {LIBRARY}"""
+    racers = [start_python(IMPORT, CXX=compiler) for _ in range(8)]
+    outputs = [finish(process) for process in racers]
     assert sum("compiling the ops" in output for output in outputs) == 1
     assert all(f"loaded {cache}" in output for output in outputs)
     assert not list(cache.glob("building-*"))
