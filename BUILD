@@ -21,17 +21,26 @@ cc_library(
     deps = ["@configured//:cuda_runtime"],
 )
 
+# One file compiles fastest: TensorFlow's headers take most of the time.
+genrule(
+    name = "ops_as_one_source",
+    srcs = glob(OPS),
+    outs = ["ops.cc"],
+    cmd = "printf '#include \"%s\"\\n' $(SRCS) >$@",
+)
+
 # Any program that depends on this has the ops, as TensorFlow Serving's rebuild
 # needs. Nothing calls them by name, so the linker would otherwise drop them.
 cc_library(
     name = "ops",
-    srcs = glob(OPS),
+    srcs = ["ops.cc"],
     copts = [
         "-DABSL_MAX_VLOG_VERBOSITY=0",  # See FLAGS in op_library.py.
         "-fvisibility=hidden",
         "-w",
     ],
     linkstatic = True,
+    textual_hdrs = glob(OPS),
     visibility = ["//visibility:public"],
     # CUDA's runtime comes first: TensorFlow exports another.
     deps = [
