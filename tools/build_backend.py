@@ -35,9 +35,6 @@ def cuda_requirements() -> list[str]:
     return []
 
 
-def get_requires_for_build_wheel(
-    config_settings: Any = None,
-) -> list[str]:
-    return (
-        build_meta.get_requires_for_build_wheel(config_settings) + cuda_requirements()
-    )
+def get_requires_for_build_wheel(config_settings: Any = None) -> list[str]:
+    usual = build_meta.get_requires_for_build_wheel(config_settings)
+    return usual + cuda_requirements()

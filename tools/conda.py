@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import subprocess
 from pathlib import Path
 
-from checkout import ROOT, tools
+from checkout import ROOT, run, tools
 
 _PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 
@@ -16,6 +15,6 @@ def fetch(*packages: str, machine: str | None = None) -> Path:
     prefix = ROOT / "build/conda" / tools.digest([*options, *packages])
     if not (prefix / "complete").exists():
         create = ["micromamba", "create", "--yes", "--quiet", "-c", "conda-forge"]
-        subprocess.run([*create, "--prefix", prefix, *options, *packages], check=True)
+        run(*create, "--prefix", prefix, *options, *packages)
         (prefix / "complete").touch()
     return prefix

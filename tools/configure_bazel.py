@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 import sys
 
-from checkout import ROOT, cuda, tools
+from checkout import ROOT, cuda
 
 try:
     import tensorflow as tf
@@ -14,15 +14,7 @@ except ImportError:
 
 
 def main() -> None:
-    try:
-        nvcc = cuda.find_nvcc()
-        command = (
-            cuda.compiler(nvcc, cuda.architecture_flags(nvcc)).command if nvcc else []
-        )
-        runtime = cuda.runtime(nvcc) if nvcc else ""
-        include = cuda.include_folder(nvcc) if nvcc else ""
-    except tools.BuildError as error:
-        sys.exit(str(error))
+    nvcc = cuda.find_nvcc()
     defines = [
         flag[2:] for flag in tf.sysconfig.get_compile_flags() if flag[:2] == "-D"
     ]
@@ -32,10 +24,12 @@ def main() -> None:
         "TF_LIBRARY": f"{tf.sysconfig.get_lib()}/libtensorflow_framework.so.2",
         "TF_DEFINES": " ".join(defines),
         "TF_VERSION": tf.__version__,
-        "NVCC": shlex.join(map(str, command)),
-        "CUDA_RUNTIME": runtime,
-        "CUDA_INCLUDE": include,
     }
+    if nvcc:
+        command = cuda.compiler(nvcc, cuda.architecture_flags(nvcc)).command
+        settings["NVCC"] = shlex.join(map(str, command))
+        settings["CUDA_RUNTIME"] = cuda.runtime(nvcc)
+        settings["CUDA_INCLUDE"] = cuda.include_folder(nvcc)
     (ROOT / ".configured.bazelrc").write_text(
         "".join(
             f"common {shlex.quote(f'--repo_env=TF_UNIQUE_{name}={value}')}\n"

@@ -7,12 +7,11 @@ import platform
 import re
 import shlex
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import conda
-from checkout import ROOT
+from checkout import ROOT, run
 
 SUPPORTED = [
     *(f"tensorflow==2.{minor}.*" for minor in range(16, 23)),
@@ -40,17 +39,17 @@ class Environment:
         base = Path(sys.executable)
         if self._version != _VERSION:
             base = conda.fetch(f"python={self._version}") / "bin/python"
-        uv("venv", "--allow-existing", "--python", base, self.folder)
+        tool("uv", "venv", "--allow-existing", "--python", base, self.folder)
         self._install_tensorflow()
 
     def install(self, wheel: Path) -> None:
-        uv("pip", "install", *self._target, "--no-deps", "--reinstall", wheel)
+        tool("uv", "pip", "install", *self._target, "--no-deps", "--reinstall", wheel)
 
     def _install_tensorflow(self) -> None:
         packages = ["--group", "test", self.tensorflow]
         # These take NumPy 1, with which later Keras cannot save a model.
         packages += ["keras<3.9"] if re.search(r"==2\.1[67]\.", self.tensorflow) else []
-        uv("pip", "install", *self._target, *packages)
+        tool("uv", "pip", "install", *self._target, *packages)
 
     @staticmethod
     def _folder(name: str) -> Path:
@@ -58,17 +57,7 @@ class Environment:
 
     def run(self, *arguments: str | Path, **variables: str) -> str:
         """Runs Python, blind to the checkout's package, and returns what it printed."""
-        command = [self.python, "-I", *arguments]
-        done = subprocess.run(
-            command,
-            cwd=ROOT,
-            env={**os.environ, **variables},
-            capture_output=True,
-            text=True,
-        )
-        if done.returncode != 0:
-            sys.exit(f"{done.stdout}{done.stderr}This failed on {self.name}.")
-        return done.stdout.strip()
+        return run(self.python, "-I", *arguments, **variables)
 
 
 class EmulatedEnvironment(Environment):
@@ -125,18 +114,12 @@ def create_all(machine: str, tensorflows: list[str]) -> list[Environment]:
 
 def build_wheel(folder: Path, **variables: str) -> Path:
     """Returns a wheel with the compiled core, and no op library."""
-    uv("build", "--python", sys.executable, "--wheel", "-o", folder, **variables)
+    tool("uv", "build", "-p", sys.executable, "--wheel", "-o", folder, **variables)
     (wheel,) = folder.glob("*.whl")
     return wheel
 
 
-def uv(*arguments: str | Path, **variables: str) -> None:
-    done = subprocess.run(
-        [TOOLS / "uv", *arguments],
-        cwd=ROOT,
-        env={**os.environ, **variables},
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode != 0:
-        sys.exit(f"{done.stderr}This failed: uv {shlex.join(map(str, arguments))}")
+def tool(name: str, *arguments: str | Path, **variables: str) -> str:
+    """Runs a program of this Python's environment. auditwheel runs patchelf too."""
+    path = f"{TOOLS}{os.pathsep}{variables.pop('PATH', os.environ['PATH'])}"
+    return run(TOOLS / name, *arguments, **variables, PATH=path)

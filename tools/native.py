@@ -117,10 +117,7 @@ def main() -> int:
         help="the percentage of the cases to run, or libFuzzer's flags",
     )
     options = parser.parse_args()
-    try:
-        program = build_program(options.kind)
-    except tools.BuildError as error:
-        sys.exit(str(error))
+    program = build_program(options.kind)
     if options.build_only:
         return 0
     return subprocess.run([program, *options.arguments], cwd=program.parent).returncode

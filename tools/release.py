@@ -10,7 +10,6 @@ import os
 import platform
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections import ChainMap
@@ -18,8 +17,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import conda
-from checkout import ROOT, tools
-from environments import TOOLS, Environment, build_wheel, create_all, emulator
+from checkout import ROOT, run
+from environments import Environment, build_wheel, create_all, emulator, tool
 from toolchain import GLIBC, Toolchain
 
 _MOST_BYTES = 100 * 10**6  # PyPI's limit.
@@ -54,14 +53,13 @@ def build_and_test_libraries(
 
 def _test_natively(toolchain: Toolchain) -> None:
     """These throw errors across threads, with the oldest libstdc++ at hand."""
-    native = [sys.executable, str(ROOT / "tools/native.py"), "--build-only", "host"]
-    subprocess.run(native, env={**os.environ, "CXX": toolchain.cxx}, check=True)
+    run(sys.executable, "tools/native.py", "--build-only", "host", CXX=toolchain.cxx)
     if toolchain.machine == "x86_64":
         old = conda.fetch("libstdcxx-ng=7.5") / "lib/libstdc++.so.6"
         runner = ["env", f"LD_PRELOAD={old}"]
     else:
         runner = [] if toolchain.machine == platform.machine() else emulator()
-    subprocess.run([*runner, ROOT / "build/tests/host/host_test", "10"], check=True)
+    print(run(*runner, ROOT / "build/tests/host/host_test", "10"), flush=True)
 
 
 def _unpack_core(toolchain: Toolchain, work: Path) -> Path:
@@ -71,15 +69,15 @@ def _unpack_core(toolchain: Toolchain, work: Path) -> Path:
         path = f"{conda.fetch(*_CUDA) / 'bin'}{os.pathsep}{os.environ['PATH']}"
         cuda = {"TF_UNIQUE_CUDA": "1", "PATH": path}
     wheel = build_wheel(work / "core", CXX=toolchain.cxx, **cuda)
-    name = _tool("wheel", "tags", f"--platform-tag=linux_{toolchain.machine}", wheel)
-    _tool("wheel", "unpack", "--dest", work / "tree", wheel.with_name(name))
+    name = tool("wheel", "tags", f"--platform-tag=linux_{toolchain.machine}", wheel)
+    tool("wheel", "unpack", "--dest", work / "tree", wheel.with_name(name))
     (tree,) = (work / "tree").iterdir()
     toolchain.complete_archives(tree / "tf_unique/_native")
     return tree
 
 
 def _pack(tree: Path) -> Path:
-    _tool("wheel", "pack", "--dest-dir", tree.parent, tree)
+    tool("wheel", "pack", "--dest-dir", tree.parent, tree)
     (wheel,) = tree.parent.glob("*.whl")
     return wheel
 
@@ -88,7 +86,7 @@ def _publish(wheel: Path, machine: str) -> None:
     """auditwheel finds the oldest system on which the libraries load."""
     audited = wheel.parent / "audited"
     # The user's own TensorFlow provides these.
-    _tool("auditwheel", "repair", "--exclude", "libtensorflow*", "-w", audited, wheel)
+    tool("auditwheel", "repair", "--exclude", "libtensorflow*", "-w", audited, wheel)
     (wheel,) = audited.iterdir()
     needs = re.findall(r"manylinux_(\d+)_(\d+)", wheel.name)
     if min((int(major), int(minor)) for major, minor in needs) > GLIBC:
@@ -97,19 +95,12 @@ def _publish(wheel: Path, machine: str) -> None:
         sys.exit("That is too large for PyPI. Build for fewer GPUs or TensorFlows.")
 
     tag = "manylinux_{}_{}_{}".format(*GLIBC, machine)  # As TensorFlow's own.
-    name = _tool("wheel", "tags", f"--platform-tag={tag}", wheel)
+    name = tool("wheel", "tags", f"--platform-tag={tag}", wheel)
     (ROOT / "dist").mkdir(exist_ok=True)
     for earlier in ROOT.glob(f"dist/*{machine}.whl"):
         earlier.unlink()
     release = Path(shutil.copy(audited / name, ROOT / "dist"))
     print(f"Wrote {release}, of {release.stat().st_size / 1e6:.0f} MB.")
-
-
-def _tool(name: str, *arguments: str | Path) -> str:
-    path = f"{TOOLS}{os.pathsep}{os.environ['PATH']}"  # auditwheel runs patchelf.
-    return subprocess.check_output(
-        [TOOLS / name, *arguments], env={**os.environ, "PATH": path}, text=True
-    ).strip()
 
 
 def main(machine: str, tensorflows: list[str]) -> None:
@@ -125,8 +116,8 @@ def main(machine: str, tensorflows: list[str]) -> None:
             libraries = ChainMap(*pool.map(build, environments))
         for name, file in libraries.items():
             target = tree / "tf_unique/_native" / name
-            tools.run([toolchain.tool("strip"), "--strip-unneeded", file, "-o", target])
-            _tool("patchelf", "--remove-rpath", target)  # It leads to the toolchain.
+            run(toolchain.tool("strip"), "--strip-unneeded", file, "-o", target)
+            tool("patchelf", "--remove-rpath", target)  # It leads to the toolchain.
         _publish(_pack(tree), machine)
 
 

@@ -105,10 +105,7 @@ def build_all() -> None:
 
 
 def main() -> None:
-    try:
-        build_all()
-    except tools.BuildError as error:
-        sys.exit(str(error))
+    build_all()
     os.environ.update(
         TF_UNIQUE_STAND_IN=str(OUT),
         LD_LIBRARY_PATH=str(OUT),

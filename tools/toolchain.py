@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 import conda
-from checkout import core, tools
+from checkout import core, run
 
 GLIBC = (2, 27)
 _NEWEST_VERSIONS = {"GLIBCXX": (3, 4, 24), "CXXABI": (1, 3, 11)}
@@ -60,22 +60,21 @@ class Toolchain:
                 self._stub,
                 *("-lm", "-ldl", "-lrt", "-pthread"),
             ]
-            trace = tools.run([*link, self._static, "-Wl,--trace,--trace"])
+            trace = run(*link, self._static, "-Wl,--trace,--trace")
             members = sorted({*re.findall(r"libstdc\+\+\.a\)(\S+)", trace)})
             if members:
                 for command in (["x", self._static], ["rsD", archives[0]]):
                     ar = [self.tool("ar"), *map(str, command), *members]
                     subprocess.run(ar, cwd=work, check=True)
-            tools.run(link)
+            run(*link)
 
     def _file(self, name: str) -> Path:
-        found = tools.run([self.tool("g++"), f"-print-file-name={name}"])
-        return Path(found.strip()).resolve()
+        return Path(run(self.tool("g++"), f"-print-file-name={name}")).resolve()
 
     def _write_stub(self) -> None:
         """Gives each symbol the newest of its versions that an old system has."""
-        listing = tools.run(
-            [self.tool("nm"), "-DS", "--defined-only", self._file("libstdc++.so")]
+        listing = run(
+            self.tool("nm"), "-DS", "--defined-only", self._file("libstdc++.so")
         )
         pattern = r"^\w+ (\w+) (\w) (\w+)@+(GLIBCXX|CXXABI)_([\d.]+)$"
         symbols = {}
@@ -90,13 +89,9 @@ class Toolchain:
             section, kind = (".text", "function") if is_code else (".bss", "object")
             if name in _THREAD_LOCALS:
                 section, kind = '.section .tbss,"awT"', "tls_object"
-            assembly += [
-                section,
-                ".balign 16",
-                f".globl {name}",
-                f".type {name}, %{kind}",
-            ]
-            assembly += [f".size {name}, {size}", f"{name}: .zero {size}"]
+            assembly += [section, ".balign 16", f".globl {name}"]
+            assembly += [f".type {name}, %{kind}", f".size {name}, {size}"]
+            assembly += [f"{name}: .zero {size}"]
             by_version.setdefault(version, []).append(f"{name};")
 
         self._folder.mkdir(exist_ok=True)
@@ -108,17 +103,7 @@ class Toolchain:
             )
         )
         options = f"-Wl,-soname,libstdc++.so.6,--version-script,{versions}"
-        tools.run(
-            [
-                self.tool("gcc"),
-                "-shared",
-                "-nostdlib",
-                options,
-                source,
-                "-o",
-                self._stub,
-            ]
-        )
+        run(self.tool("gcc"), "-shared", "-nostdlib", options, source, "-o", self._stub)
 
 
 def _numbers(version: str) -> tuple[int, ...]:

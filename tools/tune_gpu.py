@@ -14,7 +14,6 @@ import time
 from pathlib import Path
 
 import native
-from checkout import tools
 from driver import find_driver
 
 
@@ -26,10 +25,7 @@ def build_for_this_gpu() -> Path:
     os.environ.setdefault(
         "TF_UNIQUE_CUDA_ARCHS", "{}{}".format(*driver.capabilities[0])
     )
-    try:
-        return native.build_program("cuda").parent
-    except tools.BuildError as error:
-        sys.exit(str(error))
+    return native.build_program("cuda").parent
 
 
 def main() -> int:
