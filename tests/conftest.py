@@ -2,9 +2,11 @@
 
 import collections
 import contextlib
+import gc
+import hashlib
 import os
 import re
-import zlib
+import sys
 from pathlib import Path
 
 import drawing
@@ -13,7 +15,7 @@ import pytest
 import strategies
 import switches
 import tensorflow as tf
-from processes import run_python
+from processes import GC_THRESHOLD, run_python
 from routes import MARKERS, ROUTES
 
 import tf_unique
@@ -30,6 +32,8 @@ tf.config.set_logical_device_configuration(
 # Child processes use the GPU too.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 switches.apply()
+gc.set_threshold(GC_THRESHOLD)
+gc.freeze()  # What is imported stays.
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -100,9 +104,16 @@ def suits_stand_ins(item):
 
 
 def sample(items):
-    """Keeps enough of each test's cases to show every value of every parameter."""
-    seen = set()
-    for item in sorted(items, key=lambda item: zlib.crc32(item.nodeid.encode())):
+    """Keeps enough of each test's cases to show every value of every parameter.
+
+    Each version of TensorFlow and of Python gets another sample.
+    """
+    seen, versions = set(), f"{tf.__version__} {sys.version_info[:2]}"
+
+    def rank(item):
+        return hashlib.sha256(f"{versions} {item.nodeid}".encode()).digest()
+
+    for item in sorted(items, key=rank):
         values = {
             (item.function, name, repr(value))
             for name, value in parameters_of(item).items()

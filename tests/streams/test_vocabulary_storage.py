@@ -270,9 +270,8 @@ def test_a_host_with_the_library_alone_goes_on_adding(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "dtype", ["string", pytest.param("int64", marks=pytest.mark.release)]
-)
+@pytest.mark.release
+@pytest.mark.parametrize("dtype", ["string", "int64"])
 def test_more_than_2_gib_of_keys_in_a_new_process(tmp_path, dtype):
     setup = f"""
         import sys, numpy as np, tensorflow as tf, tf_unique

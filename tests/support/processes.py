@@ -7,13 +7,17 @@ import tempfile
 import textwrap
 
 TIMEOUT_SECONDS = 900  # Only so that a hang ends.
+# TensorFlow's import and its traces make millions of objects, and by default Python
+# spends a fifth of the time searching them for cycles.
+GC_THRESHOLD = 50_000
 
 
 def start_python(code, *arguments, **environment):
     """A variable given as None is unset."""
     merged = {**os.environ, **environment}
+    code = f"import gc; gc.set_threshold({GC_THRESHOLD})\n{textwrap.dedent(code)}"
     return subprocess.Popen(
-        [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)],
+        [sys.executable, "-c", code, *map(str, arguments)],
         env={name: str(value) for name, value in merged.items() if value is not None},
         cwd=tempfile.gettempdir(),  # Not the checkout, whose package would be found.
         stdout=subprocess.PIPE,

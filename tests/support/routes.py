@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 import tf_unique
-from tf_unique._process.switches import portable_scopes
+from tf_unique._process.tracing import portable_scopes
 
 
 def as_input(x):
