@@ -10,9 +10,9 @@ from reference import assert_same_bits
 
 import tf_unique
 from tf_unique import Vocabulary, duplicated, isin, unique
-from tf_unique.layers import Lookup
+from tf_unique.layers import Lookup, Unique
 
-pd, pa = pytest.importorskip("pandas"), pytest.importorskip("pyarrow")
+pd, pa, pl = map(pytest.importorskip, ["pandas", "pyarrow", "polars"])
 NAN = float("nan")
 TIMES = [1700000001.0, 1700000002.0]
 IDS = [2**60 + 1, 2**60 + 2, 2**60 + 1]
@@ -29,10 +29,17 @@ TAKERS = {
     "duplicated": duplicated,
     "isin": lambda x: isin(x, x),
     "lookup": lambda x: Lookup(9)(x, training=True),
+    "layer": lambda x: Unique()(x),
+    "layer of records": lambda x: Unique()({"a": x}),
     "graph": lambda x: tf.function(lambda: unique(x))(),
     "portable": tf_unique.portable()(unique),
 }
 each_taker = pytest.mark.parametrize("taker", TAKERS)
+
+
+def categories(values):
+    """As Arrow reads them from Parquet."""
+    return pa.chunked_array([pa.array(values).dictionary_encode()])
 
 
 def lists(results):
@@ -68,7 +75,39 @@ def test_other_ways_to_merge(call):
         call()
 
 
+@each_taker
+def test_an_integer_that_would_wrap_beside_a_tensor(taker):
+    is_keras = taker.startswith(("lookup", "layer"))  # It refuses any such list.
+    message = "tensors" if is_keras else r"4294967297 in .* would become 1, .*int32"
+    with pytest.raises(ValueError, match=message):
+        TAKERS[taker]([tf.constant(1), 2**32 + 1])
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        [tf.constant(255, tf.uint8), -1],
+        [tf.constant([1]), np.array([1.5])],
+        [tf.constant([True]), np.array([2])],
+        [tf.constant(2.0**24), 2**24 + 1],
+        [tf.constant(TIMES[:1]), np.array(TIMES[1:])],
+    ],
+)
+def test_other_casts_to_the_dtype_of_a_tensor(x):
+    with pytest.raises(ValueError, match="as the tensors beside it are"):
+        tf_unique.unique_v2(x)
+
+
+def test_data_beside_a_tensor_may_round_but_not_wrap():
+    rounded = tf_unique.unique_reduce([1, 2], [tf.constant(1.0), np.float64(0.1)])
+    assert_same_bits(rounded.reduced, np.float32([1, 0.1]))
+    with pytest.raises(ValueError, match="4294967297 in data would become 1,"):
+        tf_unique.unique_reduce([1, 2], [tf.constant(1), 2**32 + 1])
+
+
 def test_lists_that_lose_no_key():
+    beside = [tf.constant(1.0), 0.1, 1, np.float64(NAN), np.int64(3)]
+    assert_same_bits(unique(beside).y, np.float32([1, 0.1, NAN, 3]))
     x = [0.1, 1700000001.0, 0.1, NAN, NAN, -0.0, 0, 0.0]
     assert_same_bits(unique(x), unique(np.float32(x)))
     assert lists(unique(np.array(TIMES)).y) == TIMES
@@ -85,11 +124,13 @@ def test_an_integer_that_a_vocabulary_would_round(taker):
         taker([2**24 + 1])
 
 
-@pytest.mark.parametrize("table", [pd.DataFrame, pa.table])
+@pytest.mark.parametrize("table", [pd.DataFrame, pa.table, pl.DataFrame])
 def test_a_data_frame_is_records(table):
     frame = table({"id": IDS, "score": [0.5, 0.5, 0.5]})
     assert lists(unique(frame).y) == {"id": IDS[:2], "score": [0.5, 0.5]}
     assert lists(duplicated(frame)) == [False, False, True]
+    for records in (frame, {"id": frame["id"], "score": tf.zeros([3])}):
+        assert lists(Unique()(records).idx) == [0, 1, 0]
     assert lists(tf_unique.index_of(frame, frame)) == [0, 1, 0]
     assert (
         lists(tf_unique.unique_reduce([1, 2, 2], frame, "first").reduced["id"])
@@ -102,6 +143,13 @@ def test_a_data_frame_is_records(table):
             call(frame)
 
 
+def test_columns_named_by_numbers_sort_before_those_named_by_text():
+    frame = pd.DataFrame({"a": [1, 2, 1], 0: [4, 3, 4]})
+    assert lists(unique(frame, sorted=True).idx) == [1, 0, 1]
+    assert lists(unique(frame, size=2).idx) == [0, 1, 0]
+
+
+PAIRS = [[2**60 + 1, 1], [2**60 + 2, None]]
 WITH_HOLES = {
     "masked": (np.ma.array(IDS, mask=[0, 1, 0]), "masked elements.*filled"),
     "masked floats": (np.ma.array([1.0, 2.0], mask=[0, 1]), "masked elements"),
@@ -109,6 +157,13 @@ WITH_HOLES = {
     "boolean": (pd.Series([True, None], dtype="boolean"), "position 1.*fillna"),
     "category": (pd.Series([2**60, None], dtype="category"), "position 1"),
     "arrow": (pa.array([2**60, None]), "position 1"),
+    "arrow categories": (categories(["x", None]), "position 1"),
+    "arrow categories of ids": (categories([2**60, None]), "position 1"),
+    "arrow lists": (pa.array(PAIRS), "position 1"),
+    "arrow lists of lists": (pa.array([[pair] for pair in PAIRS]), "position 1"),
+    "polars": (pl.Series([2**60, None]), "position 1"),
+    "polars lists": (pl.Series(PAIRS), "position 1"),
+    "polars structs": (pl.Series([{"id": i, "x": 0.5} for i in IDS]), "structs.*dict"),
     "text": (
         pd.read_csv(io.StringIO("a,b\nx,1\n,2"))["a"],
         r"position 1.*fillna\(''\)",
@@ -139,7 +194,9 @@ def test_an_error_names_the_column_and_the_cause(kind):
 
 
 @each_taker
-@pytest.mark.parametrize("kind", ["masked", "Int64", "text", "dates"])
+@pytest.mark.parametrize(
+    "kind", ["masked", "Int64", "text", "dates", "arrow categories"]
+)
 def test_every_function_refuses_them(taker, kind):
     with pytest.raises(ValueError, match=r"masked|missing value|dates"):
         TAKERS[taker](WITH_HOLES[kind][0])
@@ -154,6 +211,8 @@ def test_every_function_refuses_them(taker, kind):
         pd.Series(IDS, dtype=object),
         pd.Index(IDS),
         pa.chunked_array([IDS]),
+        categories(IDS),
+        pl.Series(IDS),
     ],
     ids=lambda column: type(column).__name__,
 )
@@ -161,13 +220,27 @@ def test_with_no_hole_they_convert_exactly(column):
     assert lists(unique(column).y) == IDS[:2]
 
 
+@pytest.mark.parametrize("column_of", [pa.array, pl.Series])
+def test_lists_with_no_hole_convert_exactly(column_of):
+    column = column_of([[each, 1] for each in IDS])
+    assert lists(tf_unique.unique_v2(column, 0).y) == [[IDS[0], 1], [IDS[1], 1]]
+
+
 @pytest.mark.parametrize(
-    "column",
-    [pd.Series([None, 1, None], dtype="Float64"), pa.array([None, 1.0, None])],
-    ids=["pandas", "arrow"],
+    "column_of", [pd.Series, pa.array, pl.Series, lambda texts: np.array(texts, "T")]
 )
-def test_a_hole_among_floats_is_nan(column):
+def test_text_keeps_its_last_byte(column_of):
+    assert lists(unique(column_of(["a", "a\0"])).y) == [b"a", b"a\0"]
+
+
+@pytest.mark.parametrize(
+    "column_of",
+    [lambda x: pd.Series(x, dtype="Float64"), pa.array, categories, pl.Series],
+)
+def test_a_hole_among_floats_is_nan(column_of):
+    column = column_of([None, 1.0, None])
     assert lists(duplicated(column)) == [False, False, True]
+    assert lists(Vocabulary(tf.float64).add([column]).idx) == [[0, 1, 0]]
 
 
 def test_nans_are_repeats_where_they_are_in_pandas():

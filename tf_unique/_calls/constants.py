@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_unique._calls import conversion
+from tf_unique._calls import arrays, conversion
 
 _NARROW_DTYPES = (tf.float16, tf.bfloat16, tf.float32, tf.complex64)
 
@@ -43,9 +43,9 @@ def literal(value: Any, dtype: tf.DType, name: str, other: str) -> tf.Tensor:
     """Returns the argument `name` in the dtype of the argument `other`."""
     scalars = conversion.scalars_in(value, name)
     try:
-        tensor = tf.constant(_fit(np.array(value, object), dtype), dtype)
+        tensor = tf.constant(_fit(conversion.objects_in(value, name), dtype), dtype)
     except (TypeError, ValueError, OverflowError) as error:
-        conversion.refuse_missing_values_and_dates(scalars, name)
+        arrays.refuse_missing_values_and_dates(scalars, name)
         raise (TypeError if isinstance(error, TypeError) else ValueError)(
             f"{name} must fit the dtype of {other}, {dtype.name}, but is "
             f"{reprlib.repr(value)}"

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import datetime
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
+from tf_unique._calls import arrays
+
 _PYTHON_SCALARS = frozenset([bool, int, float, complex, str, bytes])
-_DATES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64)
 
 
 def columns_of(value: Any) -> Mapping[Any, Any] | None:
@@ -37,22 +36,43 @@ def to_tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
             "Pass one column, or stack them in one dtype."
         )
     if hasattr(value, "__array__"):
-        value = _checked_array(value, name)
+        value = arrays.checked(value, name)
     scalars = None if isinstance(value, np.ndarray) else scalars_in(value, name)
     try:
         tensor = tf.convert_to_tensor(value)
     except (TypeError, ValueError, tf.errors.InvalidArgumentError) as error:
         if value is not None:
-            refuse_missing_values_and_dates(scalars_in(value, name), name)
+            arrays.refuse_missing_values_and_dates(scalars_in(value, name), name)
         message = f"{name} must convert to a tensor"
         if isinstance(value, (list, tuple)) and name == "x":
             message += ", or be a dict if its columns differ in dtype or shape"
         if isinstance(error, tf.errors.OpError):
             raise type(error)(None, None, f"{message}: {error.message}") from None
         raise type(error)(f"{message}: {error}") from None
-    if are_keys and scalars is not None:
+    if scalars is None or tensor.dtype == tf.string:
+        return tensor
+    if are_keys:
         refuse_merges(scalars, tensor.dtype, name)
+    holds_tensors = len(scalars) != tensor.shape.num_elements()
+    if holds_tensors and (are_keys or not tensor.dtype.is_floating):
+        _refuse_casts(value, tensor.dtype, name)
     return tensor
+
+
+def _refuse_casts(value: Any, dtype: tf.DType, name: str) -> None:
+    """A list's tensors give it their dtype. Only a Python float has none to keep."""
+    for leaf in tf.nest.flatten(value):
+        if tf.is_tensor(leaf) or type(leaf) in (float, complex):
+            continue
+        given = np.ravel(leaf)
+        with np.errstate(all="ignore"):
+            held = given.astype(dtype.as_numpy_dtype)
+        for before, after in zip(given.tolist(), held.tolist()):
+            if before != after and (before == before or after == after):
+                raise ValueError(
+                    f"{before} in {name} would become {after}, as the tensors beside "
+                    f"it are {dtype.name}. Cast them to a dtype that holds it."
+                )
 
 
 def scalars_in(value: Any, name: str) -> Any:
@@ -61,11 +81,20 @@ def scalars_in(value: Any, name: str) -> Any:
     if {*map(type, leaves)} <= _PYTHON_SCALARS:
         return np.array(leaves, object)
     parts = [
-        np.array(_checked_array(leaf, name), object).ravel()
+        np.array(arrays.checked(leaf, name), object).ravel()
         for leaf in leaves
         if not tf.is_tensor(leaf)
     ]
     return np.concatenate([np.empty(0, object), *parts])
+
+
+def objects_in(value: Any, name: str) -> Any:
+    """Returns nested lists without tensors as an array of Python objects."""
+    if not {*map(type, tf.nest.flatten(value))} <= _PYTHON_SCALARS:
+        value = tf.nest.map_structure(
+            lambda leaf: np.array(arrays.checked(leaf, name), object).tolist(), value
+        )
+    return np.array(value, object)
 
 
 def refuse_merges(numbers: Any, dtype: tf.DType, name: str) -> None:
@@ -89,51 +118,3 @@ def round_to(numbers: Any, dtype: tf.DType) -> Any:
     with np.errstate(over="ignore"):
         wide = numbers.astype(complex if dtype.is_complex else float)
         return wide.astype(dtype.as_numpy_dtype)
-
-
-def refuse_missing_values_and_dates(scalars: Any, name: str) -> None:
-    """Names the usual reasons why a column did not convert."""
-    is_text = any(isinstance(scalar, (str, bytes)) for scalar in scalars)
-    for position, scalar in enumerate(scalars):
-        if isinstance(scalar, _DATES):
-            raise _date_error(name)
-        is_nan = isinstance(scalar, float) and np.isnan(scalar)
-        if repr(scalar) in ("None", "<NA>") or (is_nan and is_text):
-            raise _missing_value_error(name, position, is_text)
-
-
-def _checked_array(value: Any, name: str) -> Any:
-    """Returns a NumPy array, or a list if its elements are objects other than text."""
-    if np.ma.isMaskedArray(value) and np.ma.is_masked(value):
-        raise ValueError(
-            f"{name} has masked elements, and a tensor has no mask. Replace them with "
-            ".filled(value), or drop them with .compressed()."
-        )
-    array = np.asarray(value)
-    if array.dtype.kind in "mM":
-        raise _date_error(name)
-    if array.dtype == object:
-        is_text = not array.size or isinstance(array.flat[0], (str, bytes))
-        return array if is_text else array.tolist()
-    # pandas and Arrow turn integers into floats to make room for a NaN.
-    own_dtype = getattr(value, "dtype", getattr(value, "type", float))
-    if array is not value and not re.search("(?i)float|double", repr(own_dtype)):
-        for position in np.flatnonzero(array.dtype.kind == "f" and np.isnan(array))[:1]:
-            raise _missing_value_error(name, position, is_text=False)
-    return array
-
-
-def _missing_value_error(name: str, position: int, is_text: bool) -> ValueError:
-    fill = "''" if is_text else "-1"
-    return ValueError(
-        f"{name} has a missing value at position {position}, and only a tensor of "
-        f"floats can hold one. Replace missing values, as with .fillna({fill}), or "
-        "drop them with .dropna()."
-    )
-
-
-def _date_error(name: str) -> ValueError:
-    return ValueError(
-        f"{name} holds dates or times, and TensorFlow has no dtype for them. Convert "
-        "them to integers, as with np.asarray(dates, 'datetime64[ns]').view('int64')."
-    )

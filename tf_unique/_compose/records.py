@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 def run(backend: Backend, call: Call) -> Outputs:
     """Returns the outputs, with a dict as `y`."""
     options = call.options._replace(fill_value=None)
-    columns = [derivatives.without(column) for column in tf.nest.flatten(call.x)]
+    names = sorted(call.x, key=lambda name: (isinstance(name, str), name))
+    columns = [derivatives.without(call.x[name]) for name in names]
 
     def ids_of(column: tf.Tensor, sorted: bool, equal_nan: bool) -> tf.Tensor:
         own = options._replace(

@@ -9,6 +9,7 @@ import keras
 import tensorflow as tf
 
 from tf_unique._api.unique import unique_with_counts_v2
+from tf_unique._calls import conversion
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.options import Algorithm
 from tf_unique._calls.results import UniqueWithCounts
@@ -54,7 +55,11 @@ class Unique(keras.layers.Layer):
         )
 
     def __call__(self, x: Any, *arguments: Any, **keywords: Any) -> Any:
-        """Keras turns XLA on where there is a GPU, and XLA has no strings."""
+        if (columns := conversion.columns_of(x)) is None:
+            x = _converted(x, "x")
+        else:
+            x = {at: _converted(column, f"x[{at!r}]") for at, column in columns.items()}
+        # Keras turns XLA on where there is a GPU, and XLA has no strings.
         dtypes = [getattr(column, "dtype", None) for column in tf.nest.flatten(x)]
         if any(dtype is not None and dtype == "string" for dtype in dtypes):
             self.supports_jit = False
@@ -79,3 +84,13 @@ class Unique(keras.layers.Layer):
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Unique:
         return cls(**{**config, "fill_value": from_json(config["fill_value"])})
+
+
+def _converted(x: Any, name: str) -> Any:
+    """Keras's own conversion of arrays would merge keys."""
+    leaves = tf.nest.flatten(x)
+    if any(
+        tf.is_tensor(leaf) or isinstance(leaf, keras.KerasTensor) for leaf in leaves
+    ):
+        return x
+    return conversion.to_tensor(x, name)
