@@ -190,9 +190,58 @@ def test_a_graph_refuses_a_layer_that_has_no_keys():
     assert [int(each) for each in ids] == [0, 0, 1]
 
 
-def test_an_input_that_would_merge_the_ids_is_refused():
+def after_no_input(first):
+    return keras.Sequential([first, embedding()])
+
+
+THROUGH_FLOAT32 = {
+    "input": lambda: functional(Lookup(200), "float32"),
+    "pipeline": lambda: after_no_input(keras.layers.Pipeline([Lookup(200)])),
+    "nested": lambda: after_no_input(
+        keras.Sequential([Lookup(200, key_dtype="int64")])
+    ),
+}
+
+
+@pytest.mark.parametrize("name", THROUGH_FLOAT32)
+def test_a_cast_to_float32_is_refused_if_it_would_merge_the_ids(name):
+    small = NUMBERS % 1000
+    model = fitted(THROUGH_FLOAT32[name](), small)
+    assert len(np.unique(model.predict(small, verbose=0))) == 64
     with pytest.raises(tf.errors.InvalidArgumentError, match="a cast merges integers"):
-        fitted(functional(Lookup(200), "float32"), NUMBERS)
+        fitted(model, NUMBERS)
+
+
+@pytest.mark.parametrize("builder", ["no input", "subclassed"])
+def test_large_floats_in_a_model_need_key_dtype(builder):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="or set key_dtype"):
+        fitted(BUILDERS[builder](Lookup(200), None), np.float64(NUMBERS))
+    lookup, floats = Lookup(200, key_dtype="float32"), np.float32(NUMBERS % 64 * 2**30)
+    fitted(BUILDERS[builder](lookup, None), floats)
+    assert lookup.get_vocabulary(False) == floats.ravel().tolist()
+    assert Lookup(9)(floats[0], training=True).numpy().tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
+def test_mixed_precision_merges_no_keys(policy, request):
+    keras.mixed_precision.set_global_policy(policy)
+    request.addfinalizer(lambda: keras.mixed_precision.set_global_policy("float32"))
+    floats = np.float32(NUMBERS % 64 + 4096)
+    for builder in ("no input", "subclassed"):
+        with pytest.raises(TypeError, match=r"mixed precision.*keras\.Input"):
+            fitted(BUILDERS[builder](Lookup(200), None), floats)
+    for builder, x in [("sequential", floats), ("no input", NUMBERS)]:
+        lookup = Lookup(200)
+        fitted(BUILDERS[builder](lookup, "float32"), x)
+        assert lookup.get_vocabulary(False) == x.ravel().tolist()
+
+
+def test_nested_sequentials_ask_for_the_dtype():
+    with pytest.raises(TypeError, match=r"keras\.Input.*key_dtype"):
+        fitted(after_no_input(keras.Sequential([Lookup(200)])), NUMBERS)
+    lookup, given = Lookup(200), keras.Input([2], dtype="int64")
+    fitted(keras.Sequential([given, keras.Sequential([lookup]), embedding()]), NUMBERS)
+    assert lookup.get_vocabulary(False) == NUMBERS.ravel().tolist()
 
 
 def test_a_stream_of_repeats_leaves_batch_normalization_finite():

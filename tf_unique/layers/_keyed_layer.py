@@ -6,15 +6,16 @@ from typing import Any
 
 import keras
 import tensorflow as tf
+from keras.src.backend.common import global_state
 
 from tf_unique._calls import arguments, constants
 from tf_unique.layers._keys import Keys
 
 # No key has this dtype. It marks an Input that Sequential has made for us.
 UNKNOWN_DTYPE = "float8_e5m2"
+_ADVICE = "Give the model a keras.Input with the dtype of the keys, or set key_dtype."
 _MAY_HAVE_BEEN_CAST = (
-    "got float32 keys of 2^24 or more, where a cast merges integers. Give keras.Input "
-    "the dtype of the keys, or set key_dtype='float32' if that is theirs."
+    f"got keys of 2^24 or more as float32, where a cast merges integers. {_ADVICE}"
 )
 _GUESSED_SIGNATURE = (
     "does not hold floats, but Keras gave this signature float inputs. Save the model "
@@ -49,6 +50,8 @@ class KeyedLayer(keras.layers.Layer):
 
     def _as_keys(self, x: Any) -> Any:
         held = self._keys.key_dtype
+        if getattr(x, "dtype", None) is tf.as_dtype(UNKNOWN_DTYPE):
+            raise TypeError(f"Keras has cast the keys of {self.name}. {_ADVICE}")
         x = as_tensor(x, held)
         if x.dtype.is_floating and held not in (None, x.dtype) and _is_guessed_trace():
             with self._after_check(False, _GUESSED_SIGNATURE):
@@ -62,16 +65,34 @@ class KeyedLayer(keras.layers.Layer):
 
     def _accept(self, keys: tf.Tensor) -> tf.Tensor:
         """Settles the dtype of the layer and of its Input, on seeing real keys."""
+        context = global_state.get_global_attribute("current_call_ctx")
+        model = getattr(context, "entry_layer", self)
+        self._may_have_been_cast |= self._keys.key_dtype is None and model is not self
+        if self._may_have_been_cast and keys.dtype in (tf.float16, tf.bfloat16):
+            raise TypeError(
+                f"{self.name} got {keys.dtype.name} keys, where a cast for mixed "
+                f"precision merges keys. {_ADVICE}"
+            )
         self._keys.vocabulary_of(keys.dtype)
         for node in self._inbound_nodes:
             for x in node.input_tensors:
                 if x.dtype is None:
                     x._dtype = x._keras_history.operation._dtype = keys.dtype.name
-        if not self._may_have_been_cast or keys.dtype != tf.float32:
+        if not self._may_have_been_float32(keys.dtype, model):
             return keys
-        is_large = tf.math.is_finite(keys) & (tf.abs(keys) >= 2.0**24)
+        floats = tf.cast(keys, tf.float32)
+        is_large = tf.math.is_finite(floats) & (tf.abs(floats) >= 2.0**24)
         with self._after_check(~tf.reduce_any(is_large), _MAY_HAVE_BEEN_CAST):
             return tf.identity(keys)
+
+    def _may_have_been_float32(self, dtype: tf.DType, model: keras.Layer) -> bool:
+        if not dtype.is_integer:
+            return self._may_have_been_cast and dtype == tf.float32
+        # A Sequential that starts with another takes floats. The inner one casts back.
+        first = model
+        while isinstance(first, keras.Sequential):
+            first = first.layers[0]
+        return first is self and model.input_dtype == "float32"
 
     def save_own_variables(self, store: Any) -> None:
         self._keys.save(store)
