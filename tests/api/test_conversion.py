@@ -117,11 +117,11 @@ def test_lists_that_lose_no_key():
 
 
 @pytest.mark.parametrize(
-    "taker", [Vocabulary(tf.float32).add, Lookup(key_dtype="float32")]
+    "taker", [Vocabulary(tf.float32).add, Lookup(key_dtype="float32"), Lookup()]
 )
 def test_an_integer_that_a_vocabulary_would_round(taker):
     with pytest.raises(ValueError, match=r"16777217 in x would become 16777216\.0"):
-        taker([2**24 + 1])
+        taker([2**24 + 1, 0.5])
 
 
 @pytest.mark.parametrize("table", [pd.DataFrame, pa.table, pl.DataFrame])

@@ -222,6 +222,16 @@ def test_large_floats_in_a_model_need_key_dtype(builder):
     assert Lookup(9)(floats[0], training=True).numpy().tolist() == [1, 2]
 
 
+@pytest.mark.parametrize("builder", ["functional", "no input"])
+def test_float64_keys_are_exact_or_refused(builder):
+    lookup, floats = Lookup(200, key_dtype="float64"), NUMBERS / 7
+    model = fitted(BUILDERS[builder](lookup, "float64"), floats)
+    assert lookup.get_vocabulary(False) == floats.ravel().tolist()
+    for call in (model.fit, model.evaluate):
+        with pytest.raises(tf.errors.InvalidArgumentError, match="NumPy arrays"):
+            call(floats, TARGETS, verbose=0)
+
+
 @pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
 def test_mixed_precision_merges_no_keys(policy, request):
     keras.mixed_precision.set_global_policy(policy)

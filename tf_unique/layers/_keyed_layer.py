@@ -13,7 +13,14 @@ from tf_unique.layers._keys import Keys
 
 # No key has this dtype. It marks an Input that Sequential has made for us.
 UNKNOWN_DTYPE = "float8_e5m2"
-_ADVICE = "Give the model a keras.Input with the dtype of the keys, or set key_dtype."
+_ADVICE = (
+    "Give the model a keras.Input with the dtype of the keys, or set key_dtype to it."
+)
+_WIDENED = (
+    "got floats that passed through a narrower dtype, which merges keys. Give the "
+    "model a keras.Input with their dtype. Pass float64 in a tf.data.Dataset, as Keras "
+    "casts NumPy arrays to float32."
+)
 _MAY_HAVE_BEEN_CAST = (
     f"got keys of 2^24 or more as float32, where a cast merges integers. {_ADVICE}"
 )
@@ -50,7 +57,7 @@ class KeyedLayer(keras.layers.Layer):
 
     def _as_keys(self, x: Any) -> Any:
         held = self._keys.key_dtype
-        if getattr(x, "dtype", None) is tf.as_dtype(UNKNOWN_DTYPE):
+        if isinstance(x, tf.Tensor) and x.dtype.name == UNKNOWN_DTYPE:
             raise TypeError(f"Keras has cast the keys of {self.name}. {_ADVICE}")
         x = as_tensor(x, held)
         if x.dtype.is_floating and held not in (None, x.dtype) and _is_guessed_trace():
@@ -64,7 +71,7 @@ class KeyedLayer(keras.layers.Layer):
         return tf.control_dependencies([check])
 
     def _accept(self, keys: tf.Tensor) -> tf.Tensor:
-        """Settles the dtype of the layer and of its Input, on seeing real keys."""
+        """Settles the dtypes of the layer and its Input, and checks for casts."""
         context = global_state.get_global_attribute("current_call_ctx")
         model = getattr(context, "entry_layer", self)
         self._may_have_been_cast |= self._keys.key_dtype is None and model is not self
@@ -78,6 +85,9 @@ class KeyedLayer(keras.layers.Layer):
             for x in node.input_tensors:
                 if x.dtype is None:
                     x._dtype = x._keras_history.operation._dtype = keys.dtype.name
+        if model is not self and _were_widened(keys):
+            with self._after_check(False, _WIDENED):
+                return tf.identity(keys)
         if not self._may_have_been_float32(keys.dtype, model):
             return keys
         floats = tf.cast(keys, tf.float32)
@@ -105,9 +115,21 @@ class KeyedLayer(keras.layers.Layer):
 def as_tensor(x: Any, dtype: tf.DType | None) -> Any:
     if isinstance(x, (tf.RaggedTensor, tf.SparseTensor)):
         return x
-    if constants.is_literal(x) and dtype is not None:
-        return constants.vocabulary_keys(x, dtype, "x", "the layer's keys")
-    return arguments.tensor(x, "x")
+    if dtype is None or not constants.is_literal(x):
+        tensor = arguments.tensor(x, "x")
+        if not (tensor.dtype.is_floating and constants.is_literal(x)):
+            return tensor
+        dtype = tensor.dtype
+    return constants.vocabulary_keys(x, dtype, "x", "the layer's keys")
+
+
+def _were_widened(keys: tf.Tensor) -> bool:
+    if not tf.is_symbolic_tensor(keys):
+        return False
+    source = keys.op.inputs[0].dtype if keys.op.type == "Cast" else keys.dtype
+    return (
+        source.is_floating and keys.dtype.is_floating and source.size < keys.dtype.size
+    )
 
 
 def _is_guessed_trace() -> bool:
