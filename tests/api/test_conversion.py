@@ -226,9 +226,12 @@ def test_lists_with_no_hole_convert_exactly(column_of):
     assert lists(tf_unique.unique_v2(column, 0).y) == [[IDS[0], 1], [IDS[1], 1]]
 
 
-@pytest.mark.parametrize(
-    "column_of", [pd.Series, pa.array, pl.Series, lambda texts: np.array(texts, "T")]
-)
+def numpy_strings(texts):
+    pytest.importorskip("numpy", minversion="2")
+    return np.array(texts, np.dtypes.StringDType())
+
+
+@pytest.mark.parametrize("column_of", [pd.Series, pa.array, pl.Series, numpy_strings])
 def test_text_keeps_its_last_byte(column_of):
     assert lists(unique(column_of(["a", "a\0"])).y) == [b"a", b"a\0"]
 
