@@ -204,12 +204,18 @@ THROUGH_FLOAT32 = {
 
 
 @pytest.mark.parametrize("name", THROUGH_FLOAT32)
-def test_a_cast_to_float32_is_refused_if_it_would_merge_the_ids(name):
+def test_a_cast_to_float32_is_refused_if_it_would_merge_the_ids(name, tmp_path):
     small = NUMBERS % 1000
     model = fitted(THROUGH_FLOAT32[name](), small)
-    assert len(np.unique(model.predict(small, verbose=0))) == 64
-    with pytest.raises(tf.errors.InvalidArgumentError, match="a cast merges integers"):
-        fitted(model, NUMBERS)
+    expected = model.predict(small, verbose=0)
+    assert len(np.unique(expected)) == 64
+    copies = [MOVES[move](model, None, tmp_path) for move in ("keras file", "clone")]
+    for each in (model, *copies):
+        assert np.array_equal(each(small), expected)
+        with pytest.raises(
+            tf.errors.InvalidArgumentError, match="cast merges integers"
+        ):
+            fitted(each, NUMBERS)
 
 
 @pytest.mark.parametrize("builder", ["no input", "subclassed"])

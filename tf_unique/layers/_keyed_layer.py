@@ -37,7 +37,8 @@ class KeyedLayer(keras.layers.Layer):
         super().__init__(**{**layer_arguments, "autocast": False})
         # As in Keras's own lookups, a list is one batch.
         self._convert_input_args, self._allow_non_tensor_positional_args = False, True
-        self._may_have_been_cast = False
+        # If the dtype is only that of a batch, it may be Keras's and not the user's.
+        self._has_chosen_dtype = False
 
     @property
     def _keys(self) -> Keys:
@@ -74,8 +75,8 @@ class KeyedLayer(keras.layers.Layer):
         """Settles the dtypes of the layer and its Input, and checks for casts."""
         context = global_state.get_global_attribute("current_call_ctx")
         model = getattr(context, "entry_layer", self)
-        self._may_have_been_cast |= self._keys.key_dtype is None and model is not self
-        if self._may_have_been_cast and keys.dtype in (tf.float16, tf.bfloat16):
+        may_be_cast = model is not self and not self._has_chosen_dtype
+        if may_be_cast and keys.dtype in (tf.float16, tf.bfloat16):
             raise TypeError(
                 f"{self.name} got {keys.dtype.name} keys, where a cast for mixed "
                 f"precision merges keys. {_ADVICE}"
@@ -88,17 +89,16 @@ class KeyedLayer(keras.layers.Layer):
         if model is not self and _were_widened(keys):
             with self._after_check(False, _WIDENED):
                 return tf.identity(keys)
-        if not self._may_have_been_float32(keys.dtype, model):
+        is_float32 = may_be_cast and keys.dtype == tf.float32
+        if not is_float32 and not (keys.dtype.is_integer and self._gets_floats(model)):
             return keys
         floats = tf.cast(keys, tf.float32)
         is_large = tf.math.is_finite(floats) & (tf.abs(floats) >= 2.0**24)
         with self._after_check(~tf.reduce_any(is_large), _MAY_HAVE_BEEN_CAST):
             return tf.identity(keys)
 
-    def _may_have_been_float32(self, dtype: tf.DType, model: keras.Layer) -> bool:
-        if not dtype.is_integer:
-            return self._may_have_been_cast and dtype == tf.float32
-        # A Sequential that starts with another takes floats. The inner one casts back.
+    def _gets_floats(self, model: keras.Layer) -> bool:
+        """A Sequential that starts with another takes floats, which that casts back."""
         first = model
         while isinstance(first, keras.Sequential):
             first = first.layers[0]

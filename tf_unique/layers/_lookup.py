@@ -100,6 +100,7 @@ class Lookup(KeyedLayer):
         self._track_variable(keys)
         if key_dtype is not None:
             keys.vocabulary_of(tf.as_dtype(key_dtype))
+            self._has_chosen_dtype = True
         if vocabulary is not None:
             self.set_vocabulary(vocabulary)
 
@@ -162,6 +163,7 @@ class Lookup(KeyedLayer):
         room = self.max_tokens and self.max_tokens + 1  # The mask may be among them.
         self._keys.replace(*counter.most_common(room, min_count))
         self._keys.were_given, self._given_values = False, None
+        self._has_chosen_dtype = True
         self.finalize_state()
 
     def set_vocabulary(self, vocabulary: Any) -> None:
@@ -186,7 +188,7 @@ class Lookup(KeyedLayer):
         start = 0 if is_file or values[: len(special)] != special else len(special)
         self._check_vocabulary(keys[start:])
         self._keys.replace(keys[start:], tf.zeros_like(keys[start:], tf.int64))
-        self._keys.were_given = True
+        self._keys.were_given = self._has_chosen_dtype = True
         self._given_values = None if is_file else tuple(values)
         self.finalize_state()
 
@@ -301,7 +303,6 @@ class Lookup(KeyedLayer):
             # The model casts to this dtype, so it has none until we see keys.
             x._dtype = self._keys.key_dtype and self._keys.key_dtype.name
         elif not self.invert and not in_symbolic_scope():
-            self._may_have_been_cast |= self._keys.key_dtype is None
             self._keys.vocabulary_of(self._dtype_for(tf.as_dtype(x.dtype)))
         if not self._ids.is_encoded:
             dtype = self._output_dtype().name
@@ -318,6 +319,8 @@ class Lookup(KeyedLayer):
 
     def get_config(self) -> dict[str, Any]:
         dtype, values = self._keys.key_dtype, self._given_values
+        if dtype is tf.float32 and not self._has_chosen_dtype and not self.invert:
+            dtype = None  # So that a copy checks for casts too.
         return {
             **super().get_config(),
             **{name: _config.to_json(getattr(self, name)) for name in _IN_CONFIG},
