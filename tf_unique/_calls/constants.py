@@ -41,16 +41,16 @@ def is_literal(value: Any) -> bool:
 
 def literal(value: Any, dtype: tf.DType, name: str, other: str) -> tf.Tensor:
     """Returns the argument `name` in the dtype of the argument `other`."""
-    scalars = conversion.scalars_in(value, name)
+    objects = conversion.objects_in(value, name)
     try:
-        tensor = tf.constant(_fit(conversion.objects_in(value, name), dtype), dtype)
+        tensor = tf.constant(_fit(objects, dtype), dtype)
     except (TypeError, ValueError, OverflowError) as error:
-        arrays.refuse_missing_values_and_dates(scalars, name)
+        arrays.refuse_missing_values_and_dates(conversion.scalars_in(value, name), name)
         raise (TypeError if isinstance(error, TypeError) else ValueError)(
             f"{name} must fit the dtype of {other}, {dtype.name}, but is "
             f"{reprlib.repr(value)}"
         ) from None
-    conversion.refuse_merges(scalars, dtype, name)
+    conversion.refuse_merges(objects.ravel(), dtype, name)
     return tensor
 
 

@@ -62,14 +62,15 @@ class KeyedLayer(keras.layers.Layer):
             raise TypeError(f"Keras has cast the keys of {self.name}. {_ADVICE}")
         x = as_tensor(x, held)
         if x.dtype.is_floating and held not in (None, x.dtype) and _is_guessed_trace():
-            with self._after_check(False, _GUESSED_SIGNATURE):
-                return tf.zeros_like(x, held)
+            return self._checked(tf.zeros_like(x, held), False, _GUESSED_SIGNATURE)
         dtype = self._dtype_for(x.dtype)
         return x if dtype == x.dtype else tf.cast(x, dtype)
 
-    def _after_check(self, condition: Any, message: str) -> Any:
+    def _checked(self, x: Any, condition: Any, message: str) -> Any:
+        """Returns `x`, or fails at run time unless `condition` holds."""
         check = tf.raw_ops.Assert(condition=condition, data=[self.name, message])
-        return tf.control_dependencies([check])
+        with tf.control_dependencies([check]):
+            return tf.identity(x)
 
     def _accept(self, keys: tf.Tensor) -> tf.Tensor:
         """Settles the dtypes of the layer and its Input, and checks for casts."""
@@ -87,15 +88,13 @@ class KeyedLayer(keras.layers.Layer):
                 if x.dtype is None:
                     x._dtype = x._keras_history.operation._dtype = keys.dtype.name
         if model is not self and _were_widened(keys):
-            with self._after_check(False, _WIDENED):
-                return tf.identity(keys)
+            return self._checked(keys, False, _WIDENED)
         is_float32 = may_be_cast and keys.dtype == tf.float32
         if not is_float32 and not (keys.dtype.is_integer and self._gets_floats(model)):
             return keys
         floats = tf.cast(keys, tf.float32)
         is_large = tf.math.is_finite(floats) & (tf.abs(floats) >= 2.0**24)
-        with self._after_check(~tf.reduce_any(is_large), _MAY_HAVE_BEEN_CAST):
-            return tf.identity(keys)
+        return self._checked(keys, ~tf.reduce_any(is_large), _MAY_HAVE_BEEN_CAST)
 
     def _gets_floats(self, model: keras.Layer) -> bool:
         """A Sequential that starts with another takes floats, which that casts back."""
@@ -115,9 +114,11 @@ class KeyedLayer(keras.layers.Layer):
 def as_tensor(x: Any, dtype: tf.DType | None) -> Any:
     if isinstance(x, (tf.RaggedTensor, tf.SparseTensor)):
         return x
-    if dtype is None or not constants.is_literal(x):
+    if not constants.is_literal(x):
+        return arguments.tensor(x, "x")
+    if dtype is None:
         tensor = arguments.tensor(x, "x")
-        if not (tensor.dtype.is_floating and constants.is_literal(x)):
+        if not tensor.dtype.is_floating:  # Only floats may have rounded an integer.
             return tensor
         dtype = tensor.dtype
     return constants.vocabulary_keys(x, dtype, "x", "the layer's keys")

@@ -260,8 +260,7 @@ class Lookup(KeyedLayer):
         if not has_room or not tf.inside_function() or keys.count():
             return x
         size = keys.vocabulary_of(keys.key_dtype).size()
-        with self._after_check(size > keys.masks, _HAS_NO_KEYS):
-            return tf.identity(x)
+        return self._checked(x, size > keys.masks, _HAS_NO_KEYS)
 
     def _encoded(self, ids: Any) -> Any:
         if not self._ids.is_encoded:
