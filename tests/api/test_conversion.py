@@ -77,8 +77,12 @@ def test_other_ways_to_merge(call):
 
 @each_taker
 def test_an_integer_that_would_wrap_beside_a_tensor(taker):
-    is_keras = taker.startswith(("lookup", "layer"))  # It refuses any such list.
-    message = "tensors" if is_keras else r"4294967297 in .* would become 1, .*int32"
+    refused_by_keras = {
+        "lookup": "cannot mix tensors and non-tensors",
+        "layer": "Only input tensors may be passed",
+        "layer of records": "Only input tensors may be passed",
+    }
+    message = refused_by_keras.get(taker, r"4294967297 in .* would become 1, .*int32")
     with pytest.raises(ValueError, match=message):
         TAKERS[taker]([tf.constant(1), 2**32 + 1])
 
@@ -117,11 +121,16 @@ def test_lists_that_lose_no_key():
 
 
 @pytest.mark.parametrize(
-    "taker", [Vocabulary(tf.float32).add, Lookup(key_dtype="float32"), Lookup()]
+    "taker", [Vocabulary(tf.float32).add, Lookup(key_dtype="float32")]
 )
 def test_an_integer_that_a_vocabulary_would_round(taker):
     with pytest.raises(ValueError, match=r"16777217 in x would become 16777216\.0"):
-        taker([2**24 + 1, 0.5])
+        taker([2**24 + 1])
+
+
+def test_an_integer_that_the_first_batch_of_a_lookup_would_round():
+    with pytest.raises(ValueError, match=r"16777217 in x would become 16777216\.0"):
+        Lookup()([2**24 + 1, 0.5])
 
 
 @pytest.mark.parametrize("table", [pd.DataFrame, pa.table, pl.DataFrame])

@@ -190,6 +190,11 @@ def test_a_graph_refuses_a_layer_that_has_no_keys():
     assert [int(each) for each in ids] == [0, 0, 1]
 
 
+def test_an_input_that_would_merge_the_ids_is_refused():
+    with pytest.raises(tf.errors.InvalidArgumentError, match="a cast merges integers"):
+        fitted(functional(Lookup(200), "float32"), NUMBERS)
+
+
 def after_no_input(first):
     return keras.Sequential([first, embedding()])
 
