@@ -19,6 +19,7 @@ WITHOUT_CUDA = ["kernels/gpu/no_cuda.cc"]
 # Compiled against the installed TensorFlow.
 OPS = [
     "kernels/ops/*.cc",
+    "kernels/ops/datasets/*.cc",
     "kernels/ops/vocabulary/*.cc",
 ]
 

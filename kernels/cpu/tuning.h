@@ -165,6 +165,10 @@ struct Tuning {
   // A vocabulary that must compare keys, or whose table has left the cache,
   // takes so many times as long over a key. So it shares out smaller batches.
   int64_t slow_lookup_work = 4;
+  // It counts a batch on many threads from this size on. Each has its own
+  // counts of so many ids, which fit the L2 cache.
+  int64_t min_shared_tally_keys = 1 << 17;
+  int64_t max_hot_counts = 1 << 15;
   // It restores so many keys at a time, which bounds the scratch memory.
   int64_t import_batch_keys = 1 << 20;
   int64_t max_vocabulary_size = kMaxKeys;

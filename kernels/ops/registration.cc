@@ -37,8 +37,7 @@ void RegisterDefinition(const Op& op) {
 }
 
 void RegisterKernels(const Op& op) {
-  RegisterKernel<Kernel>(
-      KernelDefBuilder(op.name).Device(tensorflow::DEVICE_CPU).Build());
+  RegisterCpuKernel<Kernel>(op.name);
   for (const char* compiler : {"XLA_CPU_JIT", "XLA_GPU_JIT"}) {
     RegisterKernel<XlaAdvice>(
         KernelDefBuilder(op.name).Device(compiler).Build());

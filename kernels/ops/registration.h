@@ -7,6 +7,7 @@
 #include <memory>
 #include <utility>
 
+#include "tensorflow/core/framework/kernel_def_builder.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_unique::ops {
@@ -34,6 +35,12 @@ template <typename KernelClass>
 void RegisterKernel(const tensorflow::KernelDef* definition) {
   RegisterKernel(definition,
                  [](auto* context) { return new KernelClass(context); });
+}
+
+template <typename KernelClass>
+void RegisterCpuKernel(const char* op) {
+  RegisterKernel<KernelClass>(
+      tensorflow::KernelDefBuilder(op).Device(tensorflow::DEVICE_CPU).Build());
 }
 
 }  // namespace tf_unique::ops

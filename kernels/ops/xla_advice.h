@@ -16,7 +16,9 @@ class XlaAdvice : public tensorflow::OpKernel {
     context->SetStatus(absl::InvalidArgumentError(
         "XLA cannot compile this tf_unique op. XLA does not support strings or "
         "ragged results. For anything else, call tf_unique.accelerate_xla() "
-        "first, or trace or export the function inside tf_unique.portable()."));
+        "first, in the process that runs the op: in a cluster, that is each "
+        "worker, before it starts its server. Or trace or export the function "
+        "inside tf_unique.portable()."));
   }
 };
 

@@ -249,6 +249,8 @@ std::vector<Case> MakeColumns(Choices& choices, int64_t max_keys, bool shrink) {
   base.cpu_tuning.hash.seed = choices.Word();
   if (shrink) {
     ShrinkTuning(choices, base.cpu_tuning);
+    base.cpu_tuning.min_shared_tally_keys = choices.OneOf({1, 1 << 17});
+    base.cpu_tuning.max_hot_counts = choices.OneOf({0, 5, 1 << 15});
     base.cpu_tuning.import_batch_keys = choices.OneOf({7, 1 << 20});
   }
   std::vector<Case> columns(choices.OneOf({1, 1, 2, 3}), base);

@@ -26,6 +26,7 @@ def lists(dataset):
 
 
 def batches_of(*batches, dtype=tf.int32):
+    """No batching step makes them, so they need batched=True, and only shrink."""
     rows = tf.ragged.constant(batches, dtype)
     return Dataset.range(len(batches)).map(lambda i: rows[i])
 
@@ -43,7 +44,7 @@ def test_it_equals_one_unique_of_the_stream(data, dtype, equal_nan, batch_size):
 
 
 def test_each_iterator_and_epoch_starts_with_nothing_seen():
-    kept = drop_duplicates(batches_of([7, 5, 7], [5], [9, 7]))
+    kept = drop_duplicates(batches_of([7, 5, 7], [5], [9, 7]), batched=True)
     epoch = [[7, 5], [9]]
     assert lists(kept) == epoch and lists(kept.repeat(2).prefetch(2)) == epoch * 2
     pairs = Dataset.zip((kept, kept))
@@ -51,14 +52,16 @@ def test_each_iterator_and_epoch_starts_with_nothing_seen():
 
 
 def test_it_can_be_made_inside_a_function_or_another_dataset():
-    stream = Dataset.range(2).flat_map(lambda _: drop_duplicates(batches_of([7], [7])))
+    stream = Dataset.range(2).flat_map(
+        lambda _: drop_duplicates(batches_of([7], [7]), batched=True)
+    )
     assert lists(stream) == [[7]] * 2
 
 
 def test_the_whole_of_a_nested_record_is_the_key():
     records = {"user": ["a", "a", "a", "b"], "at": ([1, 1, 2, 1], [[0.0]] * 4)}
     kept = drop_duplicates(Dataset.from_tensor_slices(records).batch(3))
-    assert [batch["at"][0] for batch in lists(kept)] == [[1, 2], [1]]
+    assert [batch["at"][0] for batch in lists(kept)] == [[1, 2, 1]]
 
 
 @pytest.mark.parametrize(
@@ -93,9 +96,24 @@ def test_ragged_rows_as_keys(rows, kept):
     assert np.concatenate([positions for _, positions in found]).tolist() == kept
 
 
-def test_dense_rows_whose_width_changes():
-    stream = batches_of([1], [1, 0], [1], [1], [1, 0], [2, 2]).padded_batch(2)
-    assert lists(drop_duplicates(stream)) == [[[1, 0]], [[1]], [[2, 2]]]
+def test_padding_that_would_hide_a_repeat_is_refused():
+    stream = batches_of([1], [2, 2], [1], [1], [3], [2, 2]).padded_batch(2)
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"before padding.*ragged"):
+        lists(drop_duplicates(stream))
+    kept = drop_duplicates(stream, lambda x: tf.RaggedTensor.from_tensor(x, padding=0))
+    assert lists(kept) == [[[1, 0], [2, 2]], [[3, 0]]]
+
+
+def test_a_dense_key_of_one_width_needs_no_static_shape():
+    stream = batches_of([1, 2], [1, 2], [3, 4], [1, 2], [5, 6]).batch(2)
+    assert lists(drop_duplicates(stream)) == [[[1, 2], [3, 4]], [[5, 6]]]
+
+
+def test_token_lists_are_not_taken_for_batches():
+    tokens = batches_of([5, 6, 5], [5, 7], [5, 6, 5])
+    with pytest.raises(ValueError, match="batched=False if it is one record"):
+        drop_duplicates(tokens)
+    assert lists(drop_duplicates(tokens, batched=False)) == [[5, 6, 5], [5, 7]]
 
 
 def test_ragged_rows_with_nans_that_equal_nothing():
@@ -124,7 +142,7 @@ def test_records_and_batches(records, batched, expected):
 def test_a_batch_that_fails_marks_nothing_as_seen(form):
     ids, extras = batches_of([7, 5], [7, 9]), batches_of([0], [1, 2])
     stream = Dataset.zip((ids, extras.map(lambda x: form(x[:, None]))))
-    kept = drop_duplicates(stream, lambda ids, _: ids).ignore_errors()
+    kept = drop_duplicates(stream, lambda ids, _: ids, batched=True).ignore_errors()
     assert lists(kept) == [([7, 9], [[1], [2]])]
 
 
@@ -137,6 +155,9 @@ def test_a_batch_that_fails_marks_nothing_as_seen(form):
         {"key_splits": [1]},
         {"key_splits": [-1, -1]},
         {"output_types": [tf.string]},
+        {"dense_keys": [0]},
+        {"dense_keys": [1]},
+        {"shard_index": 1},
     ],
     ids=str,
 )
@@ -170,7 +191,7 @@ def test_a_record_that_breaks_its_declared_shape_is_refused_and_adds_nothing(wro
 
 
 def test_wrong_arguments():
-    batches = batches_of([7, 5])
+    batches = Dataset.range(2).batch(2)
     for call, error, message in [
         (lambda: drop_duplicates([1]), TypeError, "dataset must be a tf.data.Dataset"),
         (
@@ -183,6 +204,10 @@ def test_wrong_arguments():
             ValueError,
             "Pass batched",
         ),
+        (lambda: drop_duplicates(batches, shard=2), TypeError, r"\(count, index\)"),
+        (lambda: drop_duplicates(batches, shard=(2, 2)), ValueError, "index below"),
+        (lambda: drop_duplicates(batches, shard=(2, -1)), ValueError, "index must"),
+        (lambda: drop_duplicates(batches, digest=1), TypeError, "digest must be"),
         (lambda: drop_duplicates(batches, "id"), TypeError, "key must be a function"),
         (lambda: drop_duplicates(batches, tf.size), ValueError, "a key for each"),
         (lambda: drop_duplicates(batches, lambda _: {}), ValueError, "a key for each"),

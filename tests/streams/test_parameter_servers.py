@@ -1,11 +1,11 @@
 """Vocabularies under ParameterServerStrategy, with real processes on this machine."""
 
-import contextlib
 import json
-import socket
 
 import pytest
-from processes import run_python, start_python
+from processes import free_addresses, run_python, start_python
+
+import tf_unique
 
 SERVER = """
     import json, sys, tensorflow as tf, tf_unique
@@ -13,7 +13,8 @@ SERVER = """
     tf.distribute.Server(cluster, job, task, "grpc").join()
 """
 COORDINATOR = """
-import json, os, signal, sys, time, keras, numpy as np, tensorflow as tf, tf_unique
+import copy, json, os, signal, sys, time
+import keras, numpy as np, tensorflow as tf, tf_unique
 cluster, worker_pids = json.loads(sys.argv[1]), json.loads(sys.argv[2])
 os.chdir(sys.argv[3])
 # At its exit, the coordinator would wait for the killed worker to come back.
@@ -68,6 +69,12 @@ assert np.array_equal(sharded.keys_of(ids[0]), keys)
 assert np.all(sharded.counts_of(sharded.index_of(distinct)) >= counts)
 assert len(sharded.most_common(5).keys) == 5
 checkpoint.write(f"{sys.argv[3]}/checkpoint")
+tf.saved_model.save(tf.train.Checkpoint(seen=tf_unique.Vocabulary(tf.int64)), "model")
+with strategy.scope():
+    copies = [copy.deepcopy(plain), *copy.deepcopy(sharded)._shards]
+    for each in [*copies, tf.saved_model.load(f"{sys.argv[3]}/model").seen]:
+        assert "/job:ps/" in each.resource_handle.device, each.resource_handle.device
+assert np.array_equal(copies[0].index_of(keys), ids[1])
 np.save("ids", [keys, *ids])
 """
 RESTORE = """
@@ -76,14 +83,6 @@ keys, *ids = np.load("ids.npy")
 for given, now in zip(ids, coordinator.schedule(ids_of, (tf.constant(keys),)).fetch()):
     assert np.array_equal(given, now)
 """
-
-
-def free_addresses(count):
-    with contextlib.ExitStack() as stack:
-        sockets = [stack.enter_context(socket.socket()) for _ in range(count)]
-        for each in sockets:
-            each.bind(("localhost", 0))
-        return [f"localhost:{each.getsockname()[1]}" for each in sockets]
 
 
 def run_on_a_cluster(code, folder, workers, servers):
@@ -117,3 +116,36 @@ def test_workers_agree_survive_a_kill_and_restore_onto_other_servers(tmp_path):
     run_on_a_cluster(TRAIN, tmp_path, workers=2, servers=2)
     for servers in (1, 3):
         run_on_a_cluster(RESTORE, tmp_path, workers=1, servers=servers)
+
+
+COMPILE_REMOTELY = """
+    import json, sys, tensorflow as tf, tf_unique
+    cluster = tf.train.ClusterSpec(json.loads(sys.argv[1]))
+    tf.config.experimental_connect_to_cluster(cluster)
+    with tf.device("/job:worker/task:0/device:CPU:0"):
+        compiled = tf.function(lambda x: tf_unique.unique(x).idx, jit_compile=True)
+        print("Gives", compiled(tf.constant([7, 5, 7])).numpy())
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("follows_the_advice", [False, True])
+def test_a_worker_without_the_xla_library_says_what_to_run(follows_the_advice):
+    cluster = json.dumps({"worker": free_addresses(1)})
+    start = "tf_unique.accelerate_xla()" if follows_the_advice else ""
+    server = f"""
+        import json, tensorflow as tf, tf_unique
+        {start}
+        tf.distribute.Server({cluster}, "worker", 0, "grpc").join()
+    """
+    if not follows_the_advice:  # As if the import had found no second library.
+        library = f"tf.load_op_library({tf_unique.library_path()!r})"
+        server = server.replace(", tf_unique", f"; {library}")
+    worker = start_python(server)
+    try:
+        output = run_python(COMPILE_REMOTELY, cluster, succeeds=follows_the_advice)
+    finally:
+        worker.kill()
+        worker.communicate()
+    advice = "accelerate_xla() first, in the process that runs the op: in a cluster"
+    assert ("Gives [0 1 0]" if follows_the_advice else advice) in output

@@ -81,7 +81,11 @@ def served(dataset, _):
 def auto_sharded(dataset, _):
     from tensorflow.python.data.experimental.ops.distribute import _AutoShardDataset
 
-    return _AutoShardDataset(dataset, 2, 1)
+    policy = experimental.AutoShardPolicy.DATA
+    by_element = with_options(
+        dataset, experimental_distribute__auto_shard_policy=policy
+    )
+    return _AutoShardDataset(by_element, 2, 1)
 
 
 STEPS = {

@@ -1,6 +1,8 @@
 """Runs Python code in a new process."""
 
+import contextlib
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -39,3 +41,11 @@ def finish(process, succeeds=True):
 
 def run_python(code, *arguments, succeeds=True, **environment):
     return finish(start_python(code, *arguments, **environment), succeeds)
+
+
+def free_addresses(count):
+    with contextlib.ExitStack() as stack:
+        sockets = [stack.enter_context(socket.socket()) for _ in range(count)]
+        for each in sockets:
+            each.bind(("localhost", 0))
+        return [f"localhost:{each.getsockname()[1]}" for each in sockets]

@@ -2,16 +2,15 @@
 
     (record, keys) -> op -> record
 
-The op drops rows of dense tensors. Ragged and sparse ones pass through it beside their
-row numbers, and are gathered afterwards. Dense records that are their own keys need
-neither step.
+Dense records that are their own keys need neither step. A checkpoint names each step,
+and holds the elements between them, so both stay as they are.
 """
 
 from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 from tensorflow.python.data.util import structure
@@ -19,11 +18,26 @@ from tensorflow.python.data.util import structure
 from tf_unique._backends.custom_ops.execution import Op
 from tf_unique._calls import arguments
 from tf_unique._process.tracing import without_autograph
+from tf_unique._tensors.runs import runs_of
 
 _DROP_DUPLICATES = Op("DropDuplicatesDataset", "drop_duplicates_dataset")
+_POLICY = tf.data.experimental.AutoShardPolicy
+_SHARDING_ADVICE = (
+    "drop_duplicates cannot be sharded automatically. Pass it shard=(workers, index). "
+    "The policy DATA loses records, unless all workers read in one order."
+)
 
 
-class _DropDuplicates(tf.data.Dataset):
+class Settings(NamedTuple):
+    """Checked arguments of `drop_duplicates`."""
+
+    batch_size: int | None  # `None` for single records.
+    equal_nan: bool
+    shard: tuple[int, int] | None
+    digest: bool
+
+
+class DropDuplicates(tf.data.Dataset):
     def __init__(self, source: tf.data.Dataset, spec: Any, **attributes: Any) -> None:
         self._source, self._spec = source, spec
         super().__init__(
@@ -40,34 +54,13 @@ class _DropDuplicates(tf.data.Dataset):
         return self._spec
 
 
-def is_batched(element_spec: Any, batched: bool | None) -> bool:
-    """Checks the argument `batched`, or works it out."""
-    specs = [s for s in tf.nest.flatten(element_spec) if s.value_type is not type(None)]
-    shapes = [getattr(spec, "shape", tf.TensorShape([])) for spec in specs]
-    has_scalar = any(shape.rank == 0 for shape in shapes)
-    if batched and has_scalar:
-        raise ValueError(
-            "With batched=True, dataset must hold batches, but has a scalar in "
-            f"{element_spec}. Call dataset.batch() first, or leave batched out."
-        )
-    if batched is not None or has_scalar:
-        return bool(batched)
-    if all(shape.rank and shape[0] is None for shape in shapes):
-        return True
-    raise ValueError(
-        f"An element of dataset, {element_spec}, could be one record or a batch. Pass "
-        "batched=True if its first dimension runs over records, or else batched=False."
-    )
-
-
 def without_repeats(
-    dataset: tf.data.Dataset,
-    key: Callable[..., Any] | None,
-    batched: bool,
-    equal_nan: bool,
+    dataset: tf.data.Dataset, key: Callable[..., Any] | None, settings: Settings
 ) -> tf.data.Dataset:
+    batched = settings.batch_size is not None
     specs = tf.nest.flatten(dataset.element_spec)
-    gathers = batched and any(map(_is_composite, specs))
+    has_row_numbers = batched and any(map(_is_composite, specs))
+    dense_keys: list[int] = []
     if key is None and all(_has_one_shape(spec, batched) for spec in specs):
         source, records, keys = dataset, dataset.element_spec, specs
         first_key = 0
@@ -75,9 +68,10 @@ def without_repeats(
 
         @without_autograph
         def with_keys(record: Any) -> Any:
-            columns = tuple(_key_columns(record, key, batched))
+            columns, are_padded = zip(*_key_columns(record, key, batched))
+            dense_keys[:] = [at for at, is_padded in enumerate(are_padded) if is_padded]
             parts = filter(_is_composite, tf.nest.flatten(record))
-            if gathers:
+            if has_row_numbers:  # The elements of stored iterators have them.
                 return (record, tuple(map(_row_numbers, parts))), columns
             return record, columns
 
@@ -85,22 +79,53 @@ def without_repeats(
         records, keys = source.element_spec
         first_key = len(structure.get_flat_tensor_specs(records))
 
-    key_values, key_splits = [], []
+    shard_count, shard_index = settings.shard or (1, 0)
+    firsts = DropDuplicates(
+        _with_sharding_policy(source, has_shard=settings.shard is not None),
+        tf.nest.map_structure(_with_any_rows, records) if batched else records,
+        **_places_of_keys(keys, first_key),
+        dense_keys=dense_keys,
+        composites=_places_of_composites(records),
+        batched=batched,
+        batch_size=settings.batch_size or 0,
+        equal_nan=settings.equal_nan,
+        shard_count=shard_count,
+        shard_index=shard_index,
+        digest=settings.digest,
+        advice=_SHARDING_ADVICE,
+    )
+    return firsts.map(_without_row_numbers) if has_row_numbers else firsts
+
+
+def _with_sharding_policy(dataset: tf.data.Dataset, has_shard: bool) -> tf.data.Dataset:
+    """Sharding by file cannot pass the op, so tf.data would fall back to elements."""
+    chosen = dataset._options_attr.experimental_distribute.auto_shard_policy
+    if chosen != _POLICY.AUTO and not has_shard:
+        return dataset
+    options = tf.data.Options()
+    policy = _POLICY.OFF if has_shard else _POLICY.FILE
+    options.experimental_distribute.auto_shard_policy = policy
+    return dataset.with_options(options)
+
+
+def _places_of_keys(keys: Any, place: int) -> dict[str, list[int]]:
+    values, splits = [], []
     for column in keys:
         has_splits = isinstance(column, tuple)
         arguments.check_dtype((column[0] if has_splits else column).dtype, "key")
-        key_values.append(first_key)
-        key_splits.append(first_key + 1 if has_splits else -1)
-        first_key += 1 + has_splits
-    firsts = _DropDuplicates(
-        source,
-        tf.nest.map_structure(_with_any_rows, records) if batched else records,
-        key_values=key_values,
-        key_splits=key_splits,
-        batched=batched,
-        equal_nan=equal_nan,
-    )
-    return firsts.map(_gather_composites) if gathers else firsts
+        values.append(place)
+        splits.append(place + 1 if has_splits else -1)
+        place += 1 + has_splits
+    return {"key_values": values, "key_splits": splits}
+
+
+def _places_of_composites(spec: Any) -> list[int]:
+    owners = [
+        part
+        for part in tf.nest.flatten(spec)
+        for _ in structure.get_flat_tensor_specs(part)
+    ]
+    return [place for place, part in enumerate(owners) if _is_composite(part)]
 
 
 def _is_composite(part: Any) -> bool:
@@ -115,15 +140,18 @@ def _has_one_shape(part: Any, batched: bool) -> bool:
 
 
 def _with_any_rows(spec: Any) -> Any:
-    if not isinstance(spec, tf.TensorSpec) or spec.shape.rank is None:
+    if not isinstance(spec, tf.TensorSpec) and not _is_composite(spec):
         return spec
-    return tf.TensorSpec([None, *spec.shape[1:]], spec.dtype)
+    return spec._unbatch()._batch(None) if spec.shape[:1].is_fully_defined() else spec
 
 
 def _key_columns(
     record: Any, key: Callable[..., Any] | None, batched: bool
-) -> Iterator[Any]:
-    """Yields tensors of one shape for all records, and pairs of values and splits."""
+) -> Iterator[tuple[Any, bool]]:
+    """Yields tensors of one shape for all records, and pairs of values and splits.
+
+    With each comes whether it is of a dense batch that may be padded.
+    """
     if key is not None:
         record = key(*record) if _accepts_unpacked(key, record) else key(record)
     columns = [column for column in tf.nest.flatten(record) if column is not None]
@@ -141,9 +169,11 @@ def _key_columns(
         if batched and column.shape.rank == 0:
             raise ValueError("key must give a key for each record, but gives a scalar")
         if _has_one_shape(column, batched):
-            yield column
-        else:
-            yield from _as_runs(column if batched else tf.expand_dims(column, 0))
+            yield column, False
+            continue
+        for values, splits in runs_of(column if batched else tf.expand_dims(column, 0)):
+            runs = values, tf.cast(splits, tf.int64)
+            yield runs, batched and isinstance(column, tf.Tensor)
 
 
 @without_autograph
@@ -157,42 +187,11 @@ def _accepts_unpacked(key: Callable[..., Any], record: Any) -> bool:
     return True
 
 
-def _as_runs(rows: Any) -> Iterator[tuple[tf.Tensor, tf.Tensor]]:
-    """Yields the lengths on each inner level, and last the elements, split by row."""
-    splits = None
-    while rows.shape.rank > 1:
-        if isinstance(rows, tf.Tensor):
-            rows = tf.RaggedTensor.from_tensor(rows)
-        own_splits = tf.cast(rows.row_splits, tf.int64)
-        if splits is not None:
-            yield rows.row_lengths(), splits
-        splits = own_splits if splits is None else tf.gather(own_splits, splits)
-        rows = rows.values
-    yield rows, splits
-
-
 def _row_numbers(part: tf.RaggedTensor | tf.SparseTensor) -> tf.Tensor:
     is_sparse = isinstance(part, tf.SparseTensor)
     return tf.range(part.dense_shape[0] if is_sparse else part.nrows(tf.int64))
 
 
 @without_autograph
-def _gather_composites(batch: Any, kept_rows: tuple[tf.Tensor, ...]) -> Any:
-    def gather(part: Any) -> Any:
-        if isinstance(part, tf.SparseTensor):
-            return _gather_sparse(part, kept_rows[0])
-        return tf.gather(part, kept_rows[0]) if _is_composite(part) else part
-
-    return tf.nest.map_structure(gather, batch)
-
-
-def _gather_sparse(part: tf.SparseTensor, kept: tf.Tensor) -> tf.SparseTensor:
-    count = tf.shape(kept, tf.int64)
-    places = tf.scatter_nd(kept[:, None], tf.range(count[0]) + 1, part.dense_shape[:1])
-    new_rows = tf.gather(places, part.indices[:, :1]) - 1
-    moved = tf.SparseTensor(
-        tf.concat([new_rows, part.indices[:, 1:]], 1),
-        part.values,
-        tf.concat([count, part.dense_shape[1:]], 0),
-    )
-    return tf.sparse.retain(moved, new_rows[:, 0] >= 0)
+def _without_row_numbers(batch: Any, _: tuple[tf.Tensor, ...]) -> Any:
+    return batch

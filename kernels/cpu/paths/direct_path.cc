@@ -37,15 +37,6 @@ Groups AddressAlone(const Context& context, const Words& words, uint32_t* slots,
   return groups;
 }
 
-// Tasks start in order, so a slot is rarely written twice.
-void LowerAtomically(uint32_t* slot, uint32_t position) {
-  uint32_t held = __atomic_load_n(slot, __ATOMIC_RELAXED);
-  while (position < held &&
-         !__atomic_compare_exchange_n(slot, &held, position, /*weak=*/true,
-                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-  }
-}
-
 // Two passes. A slot holds its word's leader, and then its id.
 Groups AddressTogether(const Context& context, const Words& words,
                        uint32_t* slots, int32_t* idx) {

@@ -128,6 +128,21 @@ void Slots::Enter(int32_t first_id, int count, uint32_t* places) const {
   });
 }
 
+void Slots::EnterAtomically(int32_t first_id, int count,
+                            uint32_t* places) const {
+  for (int i = 0; i < count; ++i) PrefetchFar(ids + places[i]);
+  Unsettled open;
+  open.count = count;
+  std::iota(open.which, open.which + count, 0);
+  InRounds(open, [=, *this](int64_t i) {
+    const uint32_t slot = std::exchange(places[i], (places[i] + 1) & last_slot);
+    int32_t empty = kAbsent;
+    return !__atomic_compare_exchange_n(ids + slot, &empty, first_id + i,
+                                        /*weak=*/false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED);
+  });
+}
+
 void Slots::Prefetch(int count, const uint32_t* places) const {
   for (int i = 0; i < count; ++i) PrefetchFar(ids + places[i]);
   for (int i = 0; i < count; ++i) PrefetchFar(words + ids[places[i]]);

@@ -51,6 +51,9 @@ struct Slots {
   // Gives each of those words a slot, even if an equal one has one already.
   void Enter(int32_t first_id, int count, uint32_t* places) const;
 
+  // The same, beside other threads. A slot is written only once.
+  void EnterAtomically(int32_t first_id, int count, uint32_t* places) const;
+
   // For a table beyond the cache: fetches the slots, and then their words.
   void Prefetch(int count, const uint32_t* places) const;
 

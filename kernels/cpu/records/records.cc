@@ -11,11 +11,6 @@
 namespace tf_unique::cpu {
 namespace {
 
-// Whether keys are equal just when their bytes are.
-bool IsPlainBytes(const Keys& column) {
-  return column.kind == Kind::kSigned || column.kind == Kind::kUnsigned;
-}
-
 // Sets `words[i] = join(words[i], code)` for each part of each key.
 template <typename Join>
 void JoinNumbers(const Keys& column, int64_t start, int count, uint64_t* words,
@@ -53,11 +48,41 @@ void AbsorbStrings(const Keys& column, uint64_t seed, int64_t start, int count,
   }
 }
 
-void AbsorbColumn(const Keys& column, uint64_t seed, int64_t start, int count,
+void AbsorbRuns(const Column& given, uint64_t seed, int64_t start, int count,
+                uint64_t* words, bool* has_nan) {
+  const Column column = given;  // No store can alias a copy.
+  for (int i = 0; i < count; ++i) {
+    const std::string_view run = column.Bytes(start + i);
+    if (column.is_plain_bytes()) {
+      words[i] = AbsorbBytes(words[i], seed, run.data(), run.size());
+      continue;
+    }
+    // Equal runs of strings may have objects of different sizes.
+    uint64_t word = Absorb(words[i], run.size() / column.part_bytes);
+    if (column.kind == Kind::kString) {
+      column.ForEachString(run, [&](std::string_view text) {
+        word = AbsorbBytes(word, seed, text.data(), text.size());
+      });
+    } else {
+      WithCodes(column, [&](auto codes) {
+        const RunCodes parts(codes, run);
+        for (int64_t j = 0; j < parts.size; ++j) {
+          word = Absorb(word, parts.at[j]);
+          has_nan[i] |= IsNan<decltype(codes)>(parts.at[j]);
+        }
+      });
+    }
+    words[i] = word;
+  }
+}
+
+void AbsorbColumn(const Column& column, uint64_t seed, int64_t start, int count,
                   uint64_t* words, bool* has_nan) {
-  if (column.kind == Kind::kString) {
+  if (column.has_runs) {
+    AbsorbRuns(column, seed, start, count, words, has_nan);
+  } else if (column.kind == Kind::kString) {
     AbsorbStrings(column, seed, start, count, words);
-  } else if (IsPlainBytes(column) && column.inner > 2) {
+  } else if (column.is_plain_bytes() && column.inner > 2) {
     for (int i = 0; i < count; ++i) {
       words[i] = AbsorbBytes(words[i], seed,
                              column.Address((start + i) * column.inner),
@@ -69,39 +94,50 @@ void AbsorbColumn(const Keys& column, uint64_t seed, int64_t start, int count,
   }
 }
 
-// Whether a string is so short that its object holds its bytes.
-bool LiesInline(const Keys& column, int64_t offset) {
-  const auto address = [](const char* p) {
-    return reinterpret_cast<uintptr_t>(p);
-  };
-  return address(column.String(offset).data()) -
-             address(column.Address(offset)) <
-         static_cast<uintptr_t>(column.part_bytes);
-}
-
 }  // namespace
 
 Records Slice(Records records, int64_t begin, int64_t end) {
-  for (Keys& column : records) {
-    column.data = column.Address(begin * column.inner);
+  for (Column& column : records) {
     column.count = end - begin;
+    if (column.runs != nullptr) {
+      column.runs += begin;
+    } else if (Segments& rows = column.splits; column.has_runs) {
+      rows.splits = static_cast<const char*>(rows.splits) +
+                    begin * (rows.splits_are_int64 ? 8 : 4);
+      rows.count = column.count;
+    } else {
+      column.data = column.Address(begin * column.inner);
+    }
   }
   return records;
+}
+
+int64_t WorkOf(const Records& records) {
+  constexpr int64_t kBytesOfWork = 32;
+  int64_t work = 0;
+  for (const Column& column : records) {
+    if (column.count == 0) return 1;
+    const int64_t bytes =
+        column.Bytes(column.count - 1).end() - column.Bytes(0).begin();
+    work += 1 + bytes / column.count / kBytesOfWork;
+  }
+  return work;
 }
 
 RecordWords::RecordWords(const Records& layout, uint64_t seed, uint64_t mask)
     : seed_(seed), mask_(mask) {
   int64_t bytes = 0;
-  bool has_strings = false, has_distinct_nans = false;
-  for (const Keys& column : layout) {
+  bool has_strings = false, has_runs = false, has_distinct_nans = false;
+  for (const Column& column : layout) {
+    has_runs |= column.has_runs;
     bytes += column.inner * column.part_bytes;
     has_strings |= column.kind == Kind::kString;
     has_distinct_nans |= column.nan_is_distinct();
   }
   const bool is_one_part = layout.size() == 1 && layout[0].inner == 1;
-  if (has_strings) {
-    way_ = is_one_part ? Way::kOneString : Way::kHashed;
-  } else if (is_one_part && bytes == 8 && IsPlainBytes(layout[0])) {
+  if (has_strings || has_runs) {
+    way_ = is_one_part && !has_runs ? Way::kOneString : Way::kHashed;
+  } else if (is_one_part && bytes == 8 && layout[0].is_plain_bytes()) {
     way_ = Way::kInPlace;
   } else {
     // The hash of a NaN needs a bit that tells it from a packed word.
@@ -126,7 +162,7 @@ const uint64_t* RecordWords::Read(const Records& records, int64_t start,
   bool has_nan[kBlockKeys];
   std::fill_n(has_nan, count, false);
   std::fill_n(buffer, count, way_ == Way::kHashed ? seed_ : 0);
-  for (const Keys& column : records) {
+  for (const Column& column : records) {
     if (way_ == Way::kHashed) {
       AbsorbColumn(column, seed_, start, count, buffer, has_nan);
     } else {
@@ -147,49 +183,6 @@ const uint64_t* RecordWords::Read(const Records& records, int64_t start,
     }
   }
   return buffer;
-}
-
-bool Pairs::AreAllEqual(const Records& left, const Records& right) const {
-  // They lie anywhere, and their cache misses should overlap.
-  for (size_t c = 0; c < left.size(); ++c) {
-    const Keys &a = left[c], &b = right[c];
-    for (int i = 0; i < count_; ++i) {
-      PrefetchFar(a.Address(lefts_[i] * a.inner));
-      PrefetchFar(b.Address(rights_[i] * a.inner));
-    }
-  }
-  bool differ = false;
-  for (size_t c = 0; c < left.size(); ++c) {
-    const Keys &a = left[c], &b = right[c];
-    const int64_t width = a.inner;
-    const auto for_each_part = [&](auto visit) {
-      for (int i = 0; i < count_; ++i) {
-        for (int64_t j = 0; j < width; ++j) {
-          visit(lefts_[i] * width + j, rights_[i] * width + j);
-        }
-      }
-    };
-    if (a.kind == Kind::kString) {
-      if (count_ > 0 && width > 0 && !LiesInline(b, rights_[0] * width)) {
-        for_each_part([&](int64_t, int64_t j) { Prefetch(b.String(j)); });
-      }
-      for_each_part([&](int64_t i, int64_t j) {
-        const std::string_view ours = a.String(i), theirs = b.String(j);
-        differ |= ours.size() < 8 ? ours != theirs : !AreEqual(ours, theirs);
-      });
-      continue;
-    }
-    WithCodes(a, [&](auto ours) {
-      using Codes = decltype(ours);
-      const Codes theirs =
-          ours.Over(static_cast<const typename Codes::Code*>(b.data));
-      for_each_part([&](int64_t i, int64_t j) {
-        differ |=
-            (ours[i] != theirs[j]) | (IsNan<Codes>(ours[i]) & !a.equal_nan);
-      });
-    });
-  }
-  return !differ;
 }
 
 }  // namespace tf_unique::cpu

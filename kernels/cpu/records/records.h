@@ -5,17 +5,16 @@
 #define KERNELS_CPU_RECORDS_RECORDS_H_
 
 #include <cstdint>
-#include <vector>
 
-#include "kernels/core/keys.h"
+#include "kernels/cpu/records/column.h"
 #include "kernels/cpu/tuning.h"
 
 namespace tf_unique::cpu {
 
-// At least one column. All have one `count`, and an `outer` of 1.
-using Records = std::vector<Keys>;
-
 Records Slice(Records records, int64_t begin, int64_t end);
+
+// How many narrow keys take as long to read as one of these.
+int64_t WorkOf(const Records& records);
 
 // Turns records into words that mean the same in every batch, unlike those of
 // words.h. A word is the record itself if that fits, and otherwise a hash.
@@ -43,24 +42,6 @@ class RecordWords {
   uint64_t hashed_bit_;
   uint64_t seed_;
   uint64_t mask_;
-};
-
-// Records that had equal hashes, and wait to be compared in full.
-class Pairs {
- public:
-  // Holds up to kBlockKeys.
-  void AddIf(bool is_wanted, int32_t left, int32_t right) {
-    lefts_[count_] = left;
-    rights_[count_] = right;
-    count_ += is_wanted;
-  }
-
-  bool AreAllEqual(const Records& left, const Records& right) const;
-
- private:
-  int count_ = 0;
-  int32_t lefts_[kBlockKeys];
-  int32_t rights_[kBlockKeys];
 };
 
 }  // namespace tf_unique::cpu

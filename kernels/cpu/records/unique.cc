@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/outputs/outputs.h"
 #include "kernels/cpu/paths/paths.h"
+#include "kernels/cpu/records/pairs.h"
 #include "kernels/cpu/runtime/parallel.h"
 
 namespace tf_unique::cpu {
@@ -20,22 +21,23 @@ Groups GroupRecords(const Context& context, const Records& records,
         GroupByBestPath(context, Words(words, count), Algorithm::kAuto, ids);
     if (!maker.has_hashes() || groups.count == count) return groups;
     std::atomic<bool> collide{false};
-    ForEachBlock(context, count, 1, [&](int64_t start, int length) {
-      int32_t leaders[kBlockKeys];
-      for (int i = 0; i < length; ++i)
-        leaders[i] = groups.first[ids[start + i]];
-      Pairs pairs;
-      ForEachWhere(
-          length,
-          [&, start = static_cast<int32_t>(start)](int32_t i) {
-            return leaders[i] != start + i;
-          },
-          [&](int64_t i) {
-            pairs.AddIf(maker.IsHash(words[start + i]), position_of(start + i),
-                        position_of(leaders[i]));
-          });
-      if (!pairs.AreAllEqual(records, records)) collide = true;
-    });
+    ForEachBlock(
+        context, count, WorkOf(records), [&](int64_t start, int length) {
+          int32_t leaders[kBlockKeys];
+          for (int i = 0; i < length; ++i)
+            leaders[i] = groups.first[ids[start + i]];
+          Pairs pairs;
+          ForEachWhere(
+              length,
+              [&, start = static_cast<int32_t>(start)](int32_t i) {
+                return leaders[i] != start + i;
+              },
+              [&](int64_t i) {
+                pairs.AddIf(maker.IsHash(words[start + i]),
+                            position_of(start + i), position_of(leaders[i]));
+              });
+          if (!pairs.AreAllEqual(records, records)) collide = true;
+        });
     if (!collide) return groups;
     maker = RecordWords(records, hash.seed, UINT64_MAX);
     for (int64_t i = 0; i < count; ++i) {
@@ -53,7 +55,7 @@ Groups GroupAll(const Context& context, const Records& records, int32_t* ids) {
   const RecordWords maker(records, tuning.hash.seed,
                           tuning.first_key_hash_mask);
   const auto words = context.Allocate<uint64_t>(count);
-  ForEachBlock(context, count, records.size(), [&](int64_t start, int length) {
+  ForEachBlock(context, count, WorkOf(records), [&](int64_t start, int length) {
     uint64_t* to = &words[start];
     const uint64_t* from = maker.Read(records, start, length, /*salt=*/0, to);
     if (from != to) std::copy_n(from, length, to);

@@ -35,6 +35,11 @@ struct Context {
 
   Context Serial() const { return {memory, tuning}; }
 
+  // This memory, with the threads of another context.
+  Context On(const Context& other) const {
+    return {memory, tuning, other.pool, other.threads};
+  }
+
   // The context for a job that is as much work as a pass over `keys` keys.
   Context For(int64_t keys) const {
     return keys < tuning.min_parallel_keys ? Serial() : *this;

@@ -76,8 +76,14 @@ class Job : public std::enable_shared_from_this<Job> {
 
 void RunOnPool(const Context& context, int64_t tasks,
                const std::function<void(int64_t, int)>& body) {
-  const auto job = std::make_shared<Job>(
-      *context.pool, WorkersFor(context, tasks), tasks, body);
+  std::shared_ptr<Job> job;
+  try {
+    job = std::make_shared<Job>(*context.pool, WorkersFor(context, tasks),
+                                tasks, body);
+  } catch (const std::bad_alloc&) {
+    for (int64_t task = 0; task < tasks; ++task) body(task, 0);
+    return;
+  }
   job->Work(0);
   job->Finish();
 }

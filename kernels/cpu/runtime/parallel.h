@@ -32,7 +32,7 @@ inline int WorkersFor(const Context& context, int64_t tasks) {
 
 // Calls `body(task, worker)` for each task, starting them in ascending order.
 // No two calls at one time share a worker, which is below WorkersFor(). The
-// first exception is thrown again here.
+// first exception is thrown again here, and the loop has none of its own.
 template <typename Body>
 void ForEachTask(const Context& context, int64_t tasks, const Body& body) {
   if (WorkersFor(context, tasks) > 1) {
@@ -110,6 +110,15 @@ int64_t FindFirst(const Context& context, int64_t count, const Test& test) {
                  }
                });
   return first;
+}
+
+// Tasks start in order, so a slot is rarely written twice.
+inline void LowerAtomically(uint32_t* slot, uint32_t position) {
+  uint32_t held = __atomic_load_n(slot, __ATOMIC_RELAXED);
+  while (position < held &&
+         !__atomic_compare_exchange_n(slot, &held, position, /*weak=*/true,
+                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
 }
 
 // A length for the tiles of a counting sort. Long ones leave long runs to read

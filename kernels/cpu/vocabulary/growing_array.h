@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "kernels/cpu/runtime/context.h"
+#include "kernels/cpu/runtime/parallel.h"
 
 namespace tf_unique::cpu {
 
@@ -20,7 +20,11 @@ class GrowingArray {
     // Doubling would leave too much unused.
     const int64_t room = std::max(wanted, room_ + room_ / 2);
     Buffer<T> larger = context.Allocate<T>(room);
-    std::copy_n(elements_.data(), std::min(kept, room_), larger.data());
+    ForEachRange(
+        context, std::min(kept, room_),
+        [from = data(), to = larger.data()](int64_t begin, int64_t end) {
+          std::copy(from + begin, from + end, to + begin);
+        });
     elements_ = std::move(larger);
     room_ = room;
   }

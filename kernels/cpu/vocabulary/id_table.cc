@@ -12,17 +12,17 @@ constexpr int kMaxSlotBits = 32;
 
 }  // namespace
 
-void IdTable::Reserve(int64_t words) {
+void IdTable::Reserve(const Context& context, int64_t words) {
   if (words == 0) return;
-  words_.Reserve(context_, 1 + size_, 1 + words);
+  words_.Reserve(context, 1 + size_, 1 + words);
   words_[0] = 0;
   const int bits = BitWidth(kFewestSlotsAWord * words - 1);
   const int64_t slot_count = int64_t{1} << std::min(bits, kMaxSlotBits);
   if (slot_count <= slot_count_) return;
-  ids_ = context_.Allocate<int32_t>(slot_count);
+  ids_ = context.Allocate<int32_t>(slot_count);
   slot_count_ = slot_count;
-  std::fill_n(ids_.data(), slot_count, kAbsent);
-  Enter(0, size_);
+  Fill(context, ids_.data(), slot_count, kAbsent);
+  Enter(context, 0, size_);
 }
 
 void IdTable::Find(const uint64_t* words, int count, int32_t* idx) const {
@@ -39,18 +39,19 @@ void IdTable::Find(const uint64_t* words, int count, int32_t* idx) const {
 
 Slots IdTable::slots() const {
   return {ids_.data(), words_.data() + 1,
-          static_cast<uint32_t>(slot_count_ - 1), context_.tuning.hash,
-          &context_.tuning};
+          static_cast<uint32_t>(slot_count_ - 1), tuning_.hash, &tuning_};
 }
 
-void IdTable::Enter(int64_t begin, int64_t end) {
-  uint32_t places[kBlockKeys];
-  for (int64_t start = begin; start < end; start += kBlockKeys) {
-    const Slots view = slots();
-    const int count = std::min<int64_t>(kBlockKeys, end - start);
-    view.Hash(view.words + start, count, places);
-    view.Enter(start, count, places);
-  }
+// Which slot a word gets depends on the threads, and changes no result.
+void IdTable::Enter(const Context& context, int64_t begin, int64_t end) {
+  const Slots view = slots();
+  const bool is_shared = context.For(end - begin).threads > 1;
+  ForEachBlock(context, end - begin, 1, [=](int64_t offset, int count) {
+    uint32_t places[kBlockKeys];
+    view.Hash(view.words + begin + offset, count, places);
+    if (is_shared) return view.EnterAtomically(begin + offset, count, places);
+    view.Enter(begin + offset, count, places);
+  });
 }
 
 }  // namespace tf_unique::cpu

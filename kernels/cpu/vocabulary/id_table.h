@@ -15,20 +15,26 @@ class IdTable {
  public:
   static constexpr int32_t kAbsent = Slots::kAbsent;
 
-  // The table's memory comes from `context`.
-  explicit IdTable(const Context& context) : context_(context) {}
+  explicit IdTable(const Tuning& tuning) : tuning_(tuning) {}
 
   int64_t size() const { return size_; }
-  uint64_t word(int64_t id) const { return words_[1 + id]; }
+  // By id. Null until there is room for one.
+  const uint64_t* words() const {
+    return slot_count_ == 0 ? nullptr : words_.data() + 1;
+  }
 
-  // Makes room for so many words in all. It alone can fail.
-  void Reserve(int64_t words);
+  // Makes room for so many words in all, in the memory of `context`. It alone
+  // can fail.
+  void Reserve(const Context& context, int64_t words);
 
   // Gives the next ids to `word_at(0)` and so on.
   template <typename WordAt>
-  void Append(int64_t count, const WordAt& word_at) {
-    for (int64_t i = 0; i < count; ++i) words_[1 + size_ + i] = word_at(i);
-    Enter(size_, size_ + count);
+  void Append(const Context& context, int64_t count, const WordAt& word_at) {
+    if (count == 0) return;
+    ForEachIndex(context, count, [word_at, to = &words_[1 + size_]](int64_t i) {
+      to[i] = word_at(i);
+    });
+    Enter(context, size_, size_ + count);
     size_ += count;
   }
 
@@ -48,9 +54,9 @@ class IdTable {
 
  private:
   Slots slots() const;
-  void Enter(int64_t begin, int64_t end);
+  void Enter(const Context& context, int64_t begin, int64_t end);
 
-  Context context_;
+  const Tuning& tuning_;
   int64_t size_ = 0;
   int64_t slot_count_ = 0;
   Buffer<int32_t> ids_;

@@ -1,8 +1,10 @@
-// A vocabulary's keys by id, with the bits of their first occurrences.
+// A table's keys by id, with the bits of their first occurrences.
 //
-//   numbers   [ 7 5 9 ]             an array for each column
-//   strings   [ view view view ]    which point into chunks that never move
-//   chunks    [ "ab" "cde" ] [ "f" ... ]
+//   numbers         [ 7 5 9 ]             an array for each column
+//   strings, runs   [ view view view ]    which point into chunks
+//   chunks          [ "ab" "cde" ] [ "f" ... ]       which never move
+//
+// A run of strings is an array of views in a chunk.
 
 #ifndef KERNELS_CPU_VOCABULARY_KEY_STORE_H_
 #define KERNELS_CPU_VOCABULARY_KEY_STORE_H_
@@ -15,37 +17,36 @@
 
 namespace tf_unique::cpu {
 
+// Its memory comes from the `context` of each call.
 class KeyStore {
  public:
-  // The store's memory comes from `context`.
-  KeyStore(const Context& context, const Records& layout);
+  explicit KeyStore(const Records& layout);
 
   // Valid until the store changes.
   const Records& records() const { return records_; }
 
-  // Makes room for so many records in all, apart from the bytes of strings.
-  void Reserve(int64_t count);
+  // Makes room for so many records in all, apart from what goes into chunks.
+  void Reserve(const Context& context, int64_t count);
 
   // Appends the records of `batch` at `positions`. If it throws, it has not.
-  void Append(const Records& batch, const int32_t* positions, int64_t count);
-
-  // Writes a column to an array of the caller's numbers, or of empty strings.
-  void CopyColumn(const Context& context, int column, void* to) const;
-  // The same for the keys that have `ids`.
-  void GatherColumn(const Context& context, int column, const int64_t* ids,
-                    int64_t count, void* to) const;
+  void Append(const Context& context, const Records& batch,
+              const int32_t* positions, int64_t count);
 
  private:
-  char* TakeStringBytes(int64_t bytes);
+  char* TakeBytes(const Context& context, int64_t bytes);
 
-  Context context_;
-  Records layout_;  // With the caller's kind of string.
   Records records_;
   std::vector<GrowingArray<char>> columns_;
   std::vector<Buffer<char>> chunks_;
   char* spare_ = nullptr;  // The unused end of a chunk.
   int64_t spare_bytes_ = 0;
 };
+
+// Writes the keys of `held` that have `ids`, or with null the first `count`, to
+// an array of numbers, or of empty strings like those of `layout`. Not for
+// runs.
+void CopyKeys(const Context& context, const Column& held, const Keys& layout,
+              const int64_t* ids, int64_t count, void* to);
 
 }  // namespace tf_unique::cpu
 

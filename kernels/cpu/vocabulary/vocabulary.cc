@@ -39,39 +39,37 @@ Lock Vocabulary::Take() const {
 
 int64_t Vocabulary::size() const {
   const auto lock = Take<ReadLock>();
-  return contents_->size();
+  return contents_->table().size();
 }
 
 bool Vocabulary::equal_nan() const {
   const auto lock = Take<ReadLock>();
-  return contents_->equal_nan();
+  return contents_->table().equal_nan();
 }
 
 void Vocabulary::Add(const Context& context, Records batch,
                      const int64_t* weights, int64_t* idx, bool* is_first) {
   const auto lock = Take<WriteLock>();
-  batch = WithEqualNan(std::move(batch), contents_->equal_nan());
+  batch = WithEqualNan(std::move(batch), contents_->table().equal_nan());
   contents_->Add(context, batch, weights, idx, is_first);
-}
-
-bool Vocabulary::AddUnlocked(const Context& context, const Records& record) {
-  int64_t id;
-  bool is_first;
-  contents_->Add(context, record, nullptr, &id, &is_first);
-  return is_first;
 }
 
 void Vocabulary::IndexOf(const Context& context, Records batch,
                          int64_t* idx) const {
   const auto lock = Take<ReadLock>();
-  batch = WithEqualNan(std::move(batch), contents_->equal_nan());
-  contents_->IndexOf(context, batch, idx);
+  batch = WithEqualNan(std::move(batch), contents_->table().equal_nan());
+  AdviseHugePages(idx, batch[0].count * sizeof(int64_t));
+  contents_->table().LookUp(
+      context, batch,
+      [=](int64_t start, int count, const uint64_t*, const int32_t* ids) {
+        std::copy_n(ids, count, idx + start);
+      });
 }
 
 void Vocabulary::Gather(const Context& context, const int64_t* ids,
                         int64_t count, const Copies& to) const {
   const auto lock = Take<ReadLock>();
-  const int64_t size = contents_->size();
+  const int64_t size = contents_->table().size();
   for (int64_t i = 0; i < count; ++i) {
     if (ids[i] < 0 || ids[i] >= size) {
       throw std::invalid_argument("ids must be in [0, " + std::to_string(size) +
@@ -80,18 +78,21 @@ void Vocabulary::Gather(const Context& context, const int64_t* ids,
     }
     if (to.counts != nullptr) to.counts[i] = contents_->counts()[ids[i]];
   }
+  const Records held = contents_->table().records();
   for (size_t c = 0; c < to.keys.size(); ++c) {
-    contents_->GatherColumn(context, c, ids, count, to.keys[c]);
+    CopyKeys(context, held[c], layout_[c], ids, count, to.keys[c]);
   }
 }
 
 void Vocabulary::Export(const Context& context,
                         const std::function<Copies(int64_t)>& allocate) const {
   const auto lock = Take<ReadLock>();
-  const Copies copies = allocate(contents_->size());
-  std::copy_n(contents_->counts(), contents_->size(), copies.counts);
+  const Copies copies = allocate(contents_->table().size());
+  std::copy_n(contents_->counts(), contents_->table().size(), copies.counts);
+  const Records held = contents_->table().records();
   for (size_t c = 0; c < copies.keys.size(); ++c) {
-    contents_->CopyColumn(context, c, copies.keys[c]);
+    CopyKeys(context, held[c], layout_[c], nullptr, held[c].count,
+             copies.keys[c]);
   }
 }
 
@@ -105,7 +106,7 @@ void Vocabulary::Import(const Context& context, const Records& keys,
   }
   auto contents = std::make_unique<Contents>(
       persistent_context_, WithEqualNan(layout_, keys[0].equal_nan), max_size_);
-  contents->Reserve(size);
+  contents->Reserve(context, size);
   const int64_t batch = std::min(size, context.tuning.import_batch_keys);
   const auto idx = context.Allocate<int64_t>(batch);
   const auto is_first = context.Allocate<bool>(batch);
@@ -113,7 +114,7 @@ void Vocabulary::Import(const Context& context, const Records& keys,
     const int64_t end = std::min(size, start + batch);
     contents->Add(context, Slice(keys, start, end), counts + start, idx.data(),
                   is_first.data());
-    if (contents->size() < end) {
+    if (contents->table().size() < end) {
       throw std::invalid_argument(
           "The stored keys must be distinct, but one of them repeats");
     }

@@ -51,10 +51,6 @@ class Vocabulary {
   void Add(const Context& context, Records batch, const int64_t* weights,
            int64_t* idx, bool* is_first);
 
-  // Adds one record, and returns whether it was new. It takes no lock, so no
-  // other call may run. `record` must have the vocabulary's `equal_nan`.
-  bool AddUnlocked(const Context& context, const Records& record);
-
   // Writes each key's id, or -1.
   void IndexOf(const Context& context, Records batch, int64_t* idx) const;
 

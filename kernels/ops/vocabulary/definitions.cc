@@ -11,7 +11,6 @@
 
 #include "tensorflow/core/framework/common_shape_fns.h"
 #include "tensorflow/core/framework/dataset_stateful_op_allowlist.h"
-#include "tensorflow/core/framework/full_type_util.h"
 #include "tensorflow/core/framework/op.h"
 
 namespace tf_unique::ops {
@@ -102,24 +101,6 @@ REGISTER_OP("TfUnique>VocabularyRestore")
 REGISTER_OP("TfUnique>VocabularyRelease")
     .Input("handle: resource")
     .SetShapeFn(tensorflow::shape_inference::NoOutputs);
-
-// The input's elements have the components of the output's, and may have more
-// at the end. A column of the key is the component `key_values[i]`. Where
-// `key_splits[i]` is -1, it has one shape in all records. Otherwise it is a
-// vector, which that component splits into a run for each record. From a batch,
-// the rows of repeats are dropped in every component but the variants.
-REGISTER_OP("TfUnique>DropDuplicatesDataset")
-    .Input("input_dataset: variant")
-    .Output("handle: variant")
-    .Attr("key_values: list(int) >= 1")
-    .Attr("key_splits: list(int) >= 1")
-    .Attr("batched: bool")
-    .Attr("equal_nan: bool")
-    .Attr("output_types: list(type) >= 1")
-    .Attr("output_shapes: list(shape) >= 1")
-    .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
-        tensorflow::TFT_DATASET, "output_types"))
-    .SetShapeFn(ScalarShape);
 
 // These change nothing, so an iterator that runs them can be checkpointed. The
 // list is an inline static, of which each of TensorFlow's libraries has a copy.

@@ -7,7 +7,6 @@
 #include "kernels/ops/host_memory.h"
 #include "kernels/ops/registration.h"
 #include "kernels/ops/vocabulary/resource.h"
-#include "tensorflow/core/framework/kernel_def_builder.h"
 #include "tensorflow/core/framework/resource_mgr.h"
 
 namespace tf_unique::ops::vocabulary {
@@ -209,22 +208,17 @@ class Create : public tensorflow::OpKernel {
 };
 
 [[maybe_unused]] const bool kRegistered = [] {
-  const auto on_cpu = [](const char* op) {
-    return tensorflow::KernelDefBuilder(op)
-        .Device(tensorflow::DEVICE_CPU)
-        .Build();
-  };
-  RegisterKernel<Create>(on_cpu("TfUnique>Vocabulary"));
-  RegisterKernel<OnVocabulary<Add>>(on_cpu("TfUnique>VocabularyAdd"));
-  RegisterKernel<OnVocabulary<IndexOf>>(on_cpu("TfUnique>VocabularyIndexOf"));
-  RegisterKernel<OnVocabulary<KeysOf>>(on_cpu("TfUnique>VocabularyKeysOf"));
-  RegisterKernel<OnVocabulary<CountsOf>>(on_cpu("TfUnique>VocabularyCountsOf"));
-  RegisterKernel<OnVocabulary<EqualNan>>(on_cpu("TfUnique>VocabularyEqualNan"));
-  RegisterKernel<OnVocabulary<Size>>(on_cpu("TfUnique>VocabularySize"));
-  RegisterKernel<OnVocabulary<Export>>(on_cpu("TfUnique>VocabularyExport"));
-  RegisterKernel<OnVocabulary<Import>>(on_cpu("TfUnique>VocabularyImport"));
-  RegisterKernel<OnVocabulary<Restore>>(on_cpu("TfUnique>VocabularyRestore"));
-  RegisterKernel<OnVocabulary<Release>>(on_cpu("TfUnique>VocabularyRelease"));
+  RegisterCpuKernel<Create>("TfUnique>Vocabulary");
+  RegisterCpuKernel<OnVocabulary<Add>>("TfUnique>VocabularyAdd");
+  RegisterCpuKernel<OnVocabulary<IndexOf>>("TfUnique>VocabularyIndexOf");
+  RegisterCpuKernel<OnVocabulary<KeysOf>>("TfUnique>VocabularyKeysOf");
+  RegisterCpuKernel<OnVocabulary<CountsOf>>("TfUnique>VocabularyCountsOf");
+  RegisterCpuKernel<OnVocabulary<EqualNan>>("TfUnique>VocabularyEqualNan");
+  RegisterCpuKernel<OnVocabulary<Size>>("TfUnique>VocabularySize");
+  RegisterCpuKernel<OnVocabulary<Export>>("TfUnique>VocabularyExport");
+  RegisterCpuKernel<OnVocabulary<Import>>("TfUnique>VocabularyImport");
+  RegisterCpuKernel<OnVocabulary<Restore>>("TfUnique>VocabularyRestore");
+  RegisterCpuKernel<OnVocabulary<Release>>("TfUnique>VocabularyRelease");
   return true;
 }();
 

@@ -1,33 +1,12 @@
 #include "kernels/ops/vocabulary/resource.h"
 
-#include <cstdlib>
-
+#include "kernels/ops/columns.h"
 #include "kernels/ops/errors.h"
-#include "kernels/ops/host_memory.h"
 #include "kernels/ops/key_types.h"
 #include "tensorflow/core/graph/graph_def_builder.h"
 
 namespace tf_unique::ops {
 namespace {
-
-// TensorFlow's pool never returns memory to the system, and would keep every
-// array that a vocabulary has outgrown.
-class HeapMemory : public Memory {
-  void* Allocate(size_t bytes) override {
-    return std::aligned_alloc(64, DivideUp(bytes, 64) * 64);
-  }
-  void Free(void* data, size_t) override { std::free(data); }
-};
-
-Memory& PersistentMemory() {
-  static auto* memory = new HeapMemory;
-  return *memory;
-}
-
-const cpu::Tuning& PersistentTuning() {
-  static const cpu::Tuning tuning;
-  return tuning;
-}
 
 cpu::Records LayoutOf(const VocabularySpec& spec) {
   Require(spec.dtypes.size() == spec.shapes.size(),
@@ -62,18 +41,10 @@ const int64_t* Batch::CountsIn(const tensorflow::Tensor& counts) const {
   return static_cast<const int64_t*>(counts.data());
 }
 
-tensorflow::Tensor NewHostTensor(tensorflow::DataType dtype,
-                                 const tensorflow::TensorShape& shape) {
-  RequireHostCouldHold(shape.num_elements(), 1);
-  tensorflow::Tensor tensor(dtype, shape);
-  if (!tensor.IsInitialized()) throw std::bad_alloc();
-  return tensor;
-}
-
 VocabularyResource::VocabularyResource(const VocabularySpec& spec)
     : spec(spec),
-      vocabulary(PersistentMemory(), PersistentTuning(), LayoutOf(spec),
-                 spec.max_size) {}
+      vocabulary(LastingContext().memory, LastingContext().tuning,
+                 LayoutOf(spec), spec.max_size) {}
 
 Batch VocabularyResource::ReadBatch(const Columns& columns,
                                     const char* name) const {
@@ -158,7 +129,7 @@ absl::Status VocabularyResource::AsGraphDef(
       return options.FinalizeBuilder(
           &node("Const").Attr("dtype", value.dtype()).Attr("value", value));
     };
-    const State state = Export({PersistentMemory(), PersistentTuning()});
+    const State state = Export(LastingContext());
     std::vector<tensorflow::NodeBuilder::NodeOut> keys;
     for (const auto& column : state.keys) keys.push_back(constant(column));
     tensorflow::Node* copy =

@@ -42,10 +42,6 @@ struct State {
   tensorflow::Tensor counts;
 };
 
-// Throws if there is no memory for it.
-tensorflow::Tensor NewHostTensor(tensorflow::DataType dtype,
-                                 const tensorflow::TensorShape& shape);
-
 class VocabularyResource : public tensorflow::ResourceBase {
  public:
   explicit VocabularyResource(const VocabularySpec& spec);

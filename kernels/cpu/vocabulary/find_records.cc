@@ -1,0 +1,58 @@
+#include "kernels/cpu/vocabulary/find_records.h"
+
+#include <algorithm>
+
+#include "kernels/cpu/vocabulary/key_table.h"
+
+namespace tf_unique::cpu {
+namespace {
+
+void FindInKeys(const Context& context, const Records& x, const Records& keys,
+                IndexArray places) {
+  KeyTable table(context, keys, /*max_size=*/-1);
+  const KeyTable::NewKeys fresh =
+      table.FindNew(context, keys, nullptr, nullptr);
+  table.Append(context, keys, fresh);
+  const bool ids_are_places = table.size() == keys[0].count;
+  table.LookUp(context, x,
+               [=, first = fresh.groups.first.data()](
+                   int64_t start, int count, const uint64_t*, int32_t* ids) {
+                 for (int i = 0; !ids_are_places && i < count; ++i) {
+                   ids[i] = first[std::max(ids[i], 0)] | ids[i] >> 31;
+                 }
+                 for (int i = 0; i < count; ++i) places.Set(start + i, ids[i]);
+               });
+}
+
+// Each of `keys` that the table has offers its position, and the least wins.
+void OfferKeys(const Context& context, const Records& x, const Records& keys,
+               IndexArray places) {
+  KeyTable table(context, x, /*max_size=*/-1);
+  const auto idx = context.Allocate<int64_t>(x[0].count);
+  table.Append(context, x, table.FindNew(context, x, nullptr, idx.data()));
+  const auto buffer = context.Allocate<uint32_t>(table.size());
+  uint32_t* least = buffer.data();
+  Fill(context, least, table.size(), UINT32_MAX);
+  table.LookUp(
+      context, keys,
+      [=](int64_t start, int count, const uint64_t*, int32_t* ids) {
+        ForEachWhere(
+            count, [=](int64_t i) { return ids[i] >= 0; },
+            [=](int64_t i) { LowerAtomically(least + ids[i], start + i); });
+      });
+  ForEachIndex(context, x[0].count, [=, idx = idx.data()](int64_t i) {
+    places.Set(i, static_cast<int32_t>(least[idx[i]]));
+  });
+}
+
+}  // namespace
+
+void FindRecords(const Context& context, const Records& x, const Records& keys,
+                 IndexArray places) {
+  if (x[0].count == 0) return;
+  AdviseHugePages(places.data, x[0].count * (places.is_int64 ? 8 : 4));
+  if (x[0].count < keys[0].count) return OfferKeys(context, x, keys, places);
+  FindInKeys(context, x, keys, places);
+}
+
+}  // namespace tf_unique::cpu
