@@ -11,6 +11,7 @@ import expected_outputs
 import interface
 import keras
 import pytest
+import stored_iterators
 import tensorflow as tf
 
 import tf_unique
@@ -74,7 +75,9 @@ def test_the_state_of_streams_loads(folder):
     )
     state = tf.train.Checkpoint(iterator=iterator, sharded=sharded)
     state.read(str(folder / "streams")).assert_consumed()
-    assert [batch.numpy().tolist() for batch in iterator] == [[9], [4]]
+    # The buffers of format 4 hold batches that had only shrunk.
+    expected = [[9], [4]] if folder.name == "format_4" else [[9, 4]]
+    assert [batch.numpy().tolist() for batch in iterator] == expected
     assert sharded.counts_of(sharded.index_of(["c", "a"])).numpy().tolist() == [1, 2]
 
 
@@ -84,6 +87,37 @@ def test_the_weights_file_loads(folder):
     model = keras.Model(words, tf_unique.layers.Lookup(5, mask_token="")(words))
     model.load_weights(folder / "lookup.weights.h5")
     assert model(tf.constant([[b"\0\xff", b"b"]])).numpy().tolist() == [[3, 2]]
+
+
+@pytest.mark.parametrize(
+    "file",
+    sorted(STORED.glob("format_?_iterators/*.index")),
+    ids=lambda file: f"{file.parent.name}-{file.stem}",
+)
+@pytest.mark.quick
+def test_an_iterator_goes_on_with_each_record_once(file):
+    iterator, given = iter(stored_iterators.PIPELINES[file.stem]()), tf.Variable(0)
+    state = tf.train.Checkpoint(iterator=iterator, given=given)
+    state.read(str(file.with_suffix(""))).assert_consumed()
+    assert stored_iterators.positions(iterator) == stored_iterators.FIRSTS[int(given) :]
+
+
+@pytest.mark.parametrize("folder", ["format_4_keras", "format_5_keras"])
+def test_a_checkpoint_of_a_lookup_is_whole_before_any_call(folder, tmp_path):
+    path = str(STORED / folder / "one_hot")
+    for _ in range(2):
+        lookup = tf_unique.layers.Lookup(output_mode="one_hot")
+        status = tf.train.Checkpoint(lookup=lookup).read(path)
+        path = tf.train.Checkpoint(lookup=lookup).write(str(tmp_path / "again"))
+        status.assert_consumed()
+    assert lookup(["c"]).numpy().tolist() == [[0, 0, 0, 1]]
+    with pytest.raises(ValueError, match="has trained or been loaded"):
+        lookup.adapt(["c"])
+
+
+def test_a_lookup_with_float_keys_and_no_key_dtype_loads_as_it_is():
+    model = keras.saving.load_model(STORED / "format_4_keras/floats.keras")
+    assert model(tf.constant([2.5, 7.0]), training=True).numpy().tolist() == [2, 3]
 
 
 def by_weights_file(model, folder):

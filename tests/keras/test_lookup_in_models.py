@@ -191,7 +191,7 @@ def test_a_graph_refuses_a_layer_that_has_no_keys():
 
 
 def test_an_input_that_would_merge_the_ids_is_refused():
-    with pytest.raises(tf.errors.InvalidArgumentError, match="a cast merges integers"):
+    with pytest.raises(TypeError, match=r"keras\.Input with the dtype of the keys"):
         fitted(functional(Lookup(200), "float32"), NUMBERS)
 
 
@@ -199,19 +199,37 @@ def after_no_input(first):
     return keras.Sequential([first, embedding()])
 
 
-THROUGH_FLOAT32 = {
-    "input": lambda: functional(Lookup(200), "float32"),
-    "pipeline": lambda: after_no_input(keras.layers.Pipeline([Lookup(200)])),
-    "nested": lambda: after_no_input(
-        keras.Sequential([Lookup(200, key_dtype="int64")])
-    ),
+WITH_FLOATS = {
+    "input": lambda lookup: functional(lookup, "float32"),
+    "pipeline": lambda lookup: after_no_input(keras.layers.Pipeline([lookup])),
+    "no input": after_no_input,
+    "subclassed": Subclassed,
 }
 
 
-@pytest.mark.parametrize("name", THROUGH_FLOAT32)
-def test_a_cast_to_float32_is_refused_if_it_would_merge_the_ids(name, tmp_path):
+@pytest.mark.parametrize("name", WITH_FLOATS)
+def test_float_keys_in_a_model_need_key_dtype(name):
+    coordinates = 48.85 + NUMBERS % 64 * 1e-9
+    for x in (coordinates, NUMBERS % 1000)[: 2 if name in ("input", "pipeline") else 1]:
+        with pytest.raises(TypeError, match="If they are floats, set key_dtype"):
+            fitted(WITH_FLOATS[name](Lookup(200)), x)
+    lookup, floats = Lookup(200, key_dtype="float32"), np.float32(NUMBERS % 64 * 2**30)
+    fitted(WITH_FLOATS[name](lookup), floats)
+    assert lookup.get_vocabulary(False) == floats.ravel().tolist()
+    assert Lookup(9)(floats[0], training=True).numpy().tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("move", ["keras file", "clone"])
+def test_a_copy_of_an_untrained_model_needs_key_dtype_too(move, tmp_path):
+    model = MOVES[move](functional(Lookup(200), "float32"), None, tmp_path)
+    with pytest.raises(TypeError, match="set key_dtype"):
+        model(NUMBERS / 7)
+
+
+def test_a_cast_through_float32_is_refused_if_it_would_merge_the_ids(tmp_path):
     small = NUMBERS % 1000
-    model = fitted(THROUGH_FLOAT32[name](), small)
+    nested = keras.Sequential([Lookup(200, key_dtype="int64")])
+    model = fitted(after_no_input(nested), small)
     expected = model.predict(small, verbose=0)
     assert len(np.unique(expected)) == 64
     copies = [MOVES[move](model, None, tmp_path) for move in ("keras file", "clone")]
@@ -221,16 +239,6 @@ def test_a_cast_to_float32_is_refused_if_it_would_merge_the_ids(name, tmp_path):
             tf.errors.InvalidArgumentError, match="cast merges integers"
         ):
             fitted(each, NUMBERS)
-
-
-@pytest.mark.parametrize("builder", ["no input", "subclassed"])
-def test_large_floats_in_a_model_need_key_dtype(builder):
-    with pytest.raises(tf.errors.InvalidArgumentError, match="or set key_dtype"):
-        fitted(BUILDERS[builder](Lookup(200), None), np.float64(NUMBERS))
-    lookup, floats = Lookup(200, key_dtype="float32"), np.float32(NUMBERS % 64 * 2**30)
-    fitted(BUILDERS[builder](lookup, None), floats)
-    assert lookup.get_vocabulary(False) == floats.ravel().tolist()
-    assert Lookup(9)(floats[0], training=True).numpy().tolist() == [1, 2]
 
 
 @pytest.mark.parametrize("builder", ["functional", "no input"])
@@ -249,10 +257,12 @@ def test_mixed_precision_merges_no_keys(policy, request):
     request.addfinalizer(lambda: keras.mixed_precision.set_global_policy("float32"))
     floats = np.float32(NUMBERS % 64 + 4096)
     for builder in ("no input", "subclassed"):
-        with pytest.raises(TypeError, match=r"mixed precision.*keras\.Input"):
+        with pytest.raises(
+            TypeError, match=r"float16 keys inside a model.*keras\.Input"
+        ):
             fitted(BUILDERS[builder](Lookup(200), None), floats)
     for builder, x in [("sequential", floats), ("no input", NUMBERS)]:
-        lookup = Lookup(200)
+        lookup = Lookup(200, key_dtype="float32" if x is floats else None)
         fitted(BUILDERS[builder](lookup, "float32"), x)
         assert lookup.get_vocabulary(False) == x.ravel().tolist()
 
@@ -295,8 +305,25 @@ def test_a_vocabulary_is_saved_with_the_layer_that_holds_it(tmp_path):
     model, target, x = make(), make(), tf.constant([7, 5, 9], tf.int64)
     expected = model(x).numpy().tolist()
     by_weights_file(model, target, tmp_path / "it")
-    for each in (target, through_file("it.keras")(model, None, tmp_path)):
+    copies = [
+        cloned(model, None, None),
+        through_file("it.keras")(model, None, tmp_path),
+    ]
+    for each in (target, *copies):
         assert each(x[::-1]).numpy().tolist() == expected[::-1]
+    with pytest.raises(ValueError, match="3 for the keys of its vocabularies"):
+        target.set_weights([])
+    with pytest.raises(ValueError, match="this kind of file would lose"):
+        model.save(tmp_path / "it.h5")
+
+
+def test_a_stateless_call_is_refused_and_changes_nothing():
+    lookup = Lookup(200)
+    model = functional(lookup, "int64")
+    state = model.trainable_variables, model.non_trainable_variables
+    with pytest.raises(ValueError, match="cannot take part in a stateless call"):
+        model.stateless_call(*state, tf.constant(NUMBERS), training=True)
+    assert lookup.get_vocabulary(False) == []
 
 
 @pytest.mark.slow

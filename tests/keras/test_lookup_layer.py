@@ -42,6 +42,9 @@ def test_adapt_replaces_the_keys_and_leaves_the_rare_ones_out():
     lookup(["z"], training=True)
     find = tf.function(lookup)
     assert ids(find, tf.constant(["z", "b", "d"])) == [2, 1, 1]
+    with pytest.raises(ValueError, match=r"Call refresh.*reset_state"):
+        lookup.adapt(WORDS)
+    lookup.reset_state()
     lookup.adapt(tf.RaggedTensor.from_tensor(WORDS), min_count=2)
     assert lookup.get_vocabulary(include_special_tokens=False) == ["a", "c", "b"]
     assert ids(find, tf.constant(["z", "b", "d"])) == [1, 4, 1]
@@ -156,6 +159,49 @@ def test_stored_keys_that_do_not_fit_change_nothing(options, message):
     with pytest.raises((TypeError, ValueError, tf.errors.OpError), match=message):
         lookup.load_own_variables(store)
     assert ids(lookup, [4]) == before
+
+
+def through_a_checkpoint(source, target, folder):
+    path = tf.train.Checkpoint(lookup=source).write(str(folder / "it"))
+    tf.train.Checkpoint(lookup=target).read(path).assert_consumed()
+    return target
+
+
+@pytest.mark.parametrize("earlier_keys", [None, ["x"]])
+def test_a_checkpoint_brings_the_width(tmp_path, earlier_keys):
+    source, target = (
+        Lookup(vocabulary=keys, output_mode="one_hot")
+        for keys in (["a", "b", "c"], earlier_keys)
+    )
+    through_a_checkpoint(source, target, tmp_path)
+    assert ids(target, ["c"]) == [[0, 0, 0, 1]]
+
+
+def test_a_trace_of_another_width_is_refused(tmp_path):
+    lookup = Lookup(vocabulary=["x"], output_mode="one_hot")
+    encode = tf.function(lookup)
+    assert ids(encode, tf.constant(["c"])) == [[1, 0]]
+    lookup.set_vocabulary(["a", "b", "c"])
+    with pytest.raises(tf.errors.InvalidArgumentError, match="another width"):
+        encode(tf.constant(["c"]))
+
+
+def test_a_given_vocabulary_stays_fixed_through_checkpoints_with_no_call(tmp_path):
+    lookup = Lookup(vocabulary=[7, 5])
+    for _ in range(2):
+        lookup = through_a_checkpoint(lookup, Lookup(), tmp_path)
+    assert ids(lookup, [5, 9], training=True) == [2, 0]
+
+
+def test_a_checkpoint_with_another_mask_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="must have the mask_token None, but have 0"):
+        through_a_checkpoint(Lookup(vocabulary=[7], mask_token=0), Lookup(), tmp_path)
+
+
+def test_a_config_keeps_keys_that_start_like_the_special_tokens():
+    lookup = Lookup(vocabulary=["[UNK]", "[UNK]", "a"])
+    copy = Lookup.from_config(lookup.get_config())
+    assert copy.get_vocabulary() == ["[UNK]", "[UNK]", "a"]
 
 
 def test_wrong_arguments():

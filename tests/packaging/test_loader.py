@@ -1,6 +1,7 @@
 """The cache survives races, crashes and damage. By default it trusts no other user."""
 
 import contextlib
+import ctypes.util
 import errno
 import fcntl
 import os
@@ -9,6 +10,7 @@ import shutil
 import signal
 import tempfile
 import time
+from pathlib import Path
 
 import pytest
 import tensorflow as tf
@@ -276,7 +278,11 @@ def test_eight_first_imports_after_a_killed_compile(default_cache):
 
 def test_a_user_can_find_out_about_the_gpu():
     reason = tf_unique.why_no_gpu()
-    if not tf.config.list_physical_devices("GPU"):
-        assert any(word in reason for word in ("driver", "nvcc", "CUDA", "no GPU"))
+    if b"cudaLaunchKernel" not in Path(tf_unique.library_path()).read_bytes():
+        assert reason.startswith("This build has no CUDA code. Install tf_unique again")
+    elif not ctypes.util.find_library("cuda"):
+        assert reason.startswith("There is no NVIDIA driver")
+    elif tf.config.list_physical_devices("GPU"):
+        assert reason is None
     else:
-        assert reason is None or reason.endswith(".")
+        pytest.skip("tests/stand_in has the reasons that depend on the driver")

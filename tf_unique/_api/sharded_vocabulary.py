@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import tensorflow as tf
-from keras.src.saving.keras_saveable import KerasSaveable
 
 from tf_unique._api.vocabulary import Vocabulary
 from tf_unique._api.vocabulary_base import VocabularyBase
 from tf_unique._backends.choice import require_kernels
 from tf_unique._calls import options
 from tf_unique._process.tracing import without_autograph
+from tf_unique._streams.holding_layers import KerasSaveable
 from tf_unique._streams.shards import Shards
 
 
@@ -56,6 +56,9 @@ class ShardedVocabulary(VocabularyBase, tf.Module, KerasSaveable):
         return Shards([shard._table for shard in self._shards])
 
     _readable = _usable
+
+    def _stored_tables(self) -> list[Vocabulary]:
+        return list(self._shards)
 
     def _obj_type(self) -> str:
         """With this, Keras saves the shards as it does those of a layer."""

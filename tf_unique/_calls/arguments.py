@@ -34,7 +34,7 @@ def tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
         if isinstance(value, (tf.RaggedTensor, tf.SparseTensor)):
             raise TypeError(
                 f"{name} must be dense, but is a {type(value).__name__}. Pass its "
-                "values. Ragged keys suit axis=None, and unique_per_row."
+                "values. A ragged x needs axis=None or 0, or unique_per_row."
             )
         value = conversion.to_tensor(value, name, are_keys)
     check_dtype(value.dtype, name)

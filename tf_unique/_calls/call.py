@@ -1,4 +1,4 @@
-"""One checked call, as the ops and the lowering both take it."""
+"""One checked call, for both backends."""
 
 from __future__ import annotations
 

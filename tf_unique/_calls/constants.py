@@ -35,7 +35,9 @@ def fill_value(value: Any, dtype: tf.DType) -> tf.Tensor:
 def is_literal(value: Any) -> bool:
     """Returns whether `value` is a Python number or list, with no dtype of its own."""
     if isinstance(value, (list, tuple)):
-        return not any(map(tf.is_tensor, tf.nest.flatten(value)))
+        leaves = tf.nest.flatten(value)
+        one_of_each_type = dict(zip(map(type, leaves), leaves))
+        return not any(map(tf.is_tensor, one_of_each_type.values()))
     return type(value) in (bool, int, float, complex, range)
 
 
@@ -96,12 +98,15 @@ def _fit_scalar(value: Any, dtype: tf.DType) -> Any:
 
 def _fit(objects: Any, dtype: tf.DType) -> Any:
     """Converts an array of Python objects."""
-    values = [v.item() if isinstance(v, np.generic) else v for v in objects.flat]
-    if any(isinstance(v, (str, bytes)) != (dtype == tf.string) for v in values):
+    values = objects.ravel().tolist()
+    if any(issubclass(kind, np.generic) for kind in {*map(type, values)}):
+        values = [v.item() if isinstance(v, np.generic) else v for v in values]
+    kinds = {*map(type, values)}
+    if any(issubclass(kind, (str, bytes)) != (dtype == tf.string) for kind in kinds):
         raise TypeError
     if dtype == tf.string:  # `Lookup.get_vocabulary` escapes what is not UTF-8.
         texts = [
-            v.encode(errors="surrogateescape") if isinstance(v, str) else v
+            v.encode("utf-8", "surrogateescape") if isinstance(v, str) else v
             for v in values
         ]
         return np.array(texts, object).reshape(objects.shape)
@@ -113,6 +118,7 @@ def _fit(objects: Any, dtype: tf.DType) -> Any:
             raise OverflowError
         return fitted.reshape(objects.shape)
     low, high = (0, 1) if dtype == tf.bool else (int(dtype.min), int(dtype.max))
-    if not all(low <= operator.index(value) <= high for value in values):
+    values = [*map(operator.index, values)]
+    if values and not low <= min(values) <= max(values) <= high:
         raise OverflowError
     return np.array(values, dtype.as_numpy_dtype).reshape(objects.shape)

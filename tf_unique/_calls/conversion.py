@@ -11,6 +11,9 @@ import tensorflow as tf
 from tf_unique._calls import arrays
 
 _PYTHON_SCALARS = frozenset([bool, int, float, complex, str, bytes])
+_EXACT_SCALARS = frozenset(
+    [bool, int, str, bytes, *(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")]
+)
 
 
 def columns_of(value: Any) -> Mapping[Any, Any] | None:
@@ -37,7 +40,8 @@ def to_tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
         )
     if hasattr(value, "__array__"):
         value = arrays.checked(value, name)
-    scalars = None if isinstance(value, np.ndarray) else scalars_in(value, name)
+    needs_no_check = isinstance(value, np.ndarray) or _has_one_dtype(value)
+    scalars = None if needs_no_check else scalars_in(value, name)
     try:
         tensor = tf.convert_to_tensor(value)
     except (TypeError, ValueError, tf.errors.InvalidArgumentError) as error:
@@ -57,6 +61,16 @@ def to_tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
     if holds_tensors and (are_keys or not tensor.dtype.is_floating):
         _refuse_casts(value, tensor.dtype, name)
     return tensor
+
+
+def _has_one_dtype(value: Any) -> bool:
+    """Returns whether a list is one that TensorFlow converts exactly, or refuses."""
+    if not isinstance(value, (list, tuple)):
+        return False
+    types = {*map(type, value)}
+    if types == {np.ndarray}:
+        types = {dtype.type for dtype in {row.dtype for row in value}}
+    return len(types) == 1 and types <= _EXACT_SCALARS
 
 
 def _refuse_casts(value: Any, dtype: tf.DType, name: str) -> None:

@@ -5,6 +5,7 @@ Keys are stored as their bytes, as HDF5 has no bfloat16, and no NUL in a string.
 
 from __future__ import annotations
 
+import io
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,23 @@ def from_text(text: str) -> Any:
 
 def to_text(array: Any) -> str:
     return np.asarray(array).tobytes().decode()
+
+
+def to_weight(store: dict[str, Any]) -> Any:
+    """Returns a scalar that holds the bytes of a `.npz` file."""
+    file = io.BytesIO()
+    np.savez(file, **store)
+    return np.array(np.void(file.getvalue()))
+
+
+def from_weight(weight: Any, owner: str) -> Any:
+    data = np.asarray(weight)
+    if data.dtype.kind != "V":
+        raise ValueError(
+            f"The weight of {owner} must be its keys, as get_weights() gives them, but "
+            f"is {data.dtype}"
+        )
+    return np.load(io.BytesIO(data.tobytes()), allow_pickle=False)
 
 
 def save(table: Table, store: Any) -> None:

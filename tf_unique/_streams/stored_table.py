@@ -12,12 +12,13 @@ from typing import Any
 
 import tensorflow as tf
 from google.protobuf import wrappers_pb2
-from keras.src.saving.keras_saveable import KerasSaveable
 from tensorflow.python.saved_model import save_context
 
 from tf_unique._process.tracing import portable_scopes
+from tf_unique._replicas.merge import has_parameter_servers
 from tf_unique._streams import arrays
 from tf_unique._streams.frozen_table import FrozenTable
+from tf_unique._streams.holding_layers import KerasSaveable, wrap_keras
 from tf_unique._streams.key_spec import KeySpec
 from tf_unique._streams.table import Table
 
@@ -34,6 +35,7 @@ class StoredTable(tf.saved_model.experimental.TrackableResource, KerasSaveable):
         super().__init__(device="CPU:0")
         self._spec, self._max_size = spec, max_size
         self._last_frozen: FrozenTable | None = None
+        wrap_keras()
         with tf.init_scope():
             if tf.executing_eagerly():
                 self._resource_handle = Table.new(spec, max_size).handle
@@ -45,6 +47,13 @@ class StoredTable(tf.saved_model.experimental.TrackableResource, KerasSaveable):
         table = cls.__new__(cls)
         StoredTable.__init__(table, spec, max_size)
         return table
+
+    @classmethod
+    def _placed(cls, spec: KeySpec, max_size: int | None) -> StoredTable:
+        """Returns an empty one on the server that a new variable would go to."""
+        server = tf.Variable(0.0, False).device if has_parameter_servers() else ""
+        with tf.device(server):
+            return cls._empty(spec, max_size)
 
     @property
     def _table(self) -> Table:
@@ -94,7 +103,7 @@ class StoredTable(tf.saved_model.experimental.TrackableResource, KerasSaveable):
         text = wrappers_pb2.StringValue()
         proto.Unpack(text)
         stored = json.loads(text.value)
-        return cls._empty(KeySpec.from_json(stored["key_spec"]), stored["max_size"])
+        return cls._placed(KeySpec.from_json(stored["key_spec"]), stored["max_size"])
 
     def _add_trackable_child(self, name: str, value: Any) -> None:
         """A loaded table needs none of the functions that were saved with it."""
@@ -131,6 +140,9 @@ class StoredTable(tf.saved_model.experimental.TrackableResource, KerasSaveable):
 
     # Keras's files.
 
+    def _stored_tables(self) -> list[StoredTable]:
+        return [self]
+
     def _obj_type(self) -> str:
         return "Layer"
 
@@ -146,7 +158,7 @@ class StoredTable(tf.saved_model.experimental.TrackableResource, KerasSaveable):
     def __reduce__(self) -> tuple[Any, ...]:
         state: dict[str, Any] = {}
         self.save_own_variables(state)
-        return type(self)._empty, (self._spec, self._max_size), state
+        return type(self)._placed, (self._spec, self._max_size), state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.load_own_variables(state)

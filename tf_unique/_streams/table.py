@@ -32,6 +32,13 @@ def add_eagerly(handle: tf.Tensor, x: tf.Tensor) -> Added:
     return Added(*_ADD.execute((handle, [x], []), (), None))
 
 
+def ascending(counts: tf.Tensor) -> tf.Tensor:
+    """As a stable `tf.argsort`, but many times as fast where most values repeat."""
+    options = Options(tf.int64, sorted=True)
+    by_count = choice.run(on_axis(counts, None, options, Wants(count=True)))
+    return choice.backend().positions(by_count.idx, by_count.count).values
+
+
 class Ranking(NamedTuple):
     columns: list[tf.Tensor]
     ids: tf.Tensor
@@ -83,10 +90,7 @@ class Table(NamedTuple):
 
     def most_common(self, k: tf.Tensor | None, min_count: tf.Tensor) -> Ranking:
         columns, counts = self.read()
-        options = Options(tf.int64, sorted=True)
-        by_count = choice.run(on_axis(-counts, None, options, Wants(count=True)))
-        ids = choice.backend().positions(by_count.idx, by_count.count).values
-        ids = ids[: tf.math.count_nonzero(counts >= min_count)][:k]
+        ids = ascending(-counts)[: tf.math.count_nonzero(counts >= min_count)][:k]
         keys = [placement.gather(column, ids) for column in columns]
         return Ranking(keys, ids, tf.gather(counts, ids))
 

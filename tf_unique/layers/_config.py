@@ -35,6 +35,8 @@ def from_json(value: Any) -> Any:
 
 def as_text(keys: list[Any]) -> list[Any]:
     """Decodes the bytes among `keys`, so that `str.encode` can undo it."""
+    if bytes not in {*map(type, keys)}:
+        return keys
     return [
         key.decode(errors="surrogateescape") if isinstance(key, bytes) else key
         for key in keys

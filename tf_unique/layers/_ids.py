@@ -14,6 +14,8 @@ class IdLayout(NamedTuple):
     has_mask: bool  # It is the vocabulary's first key.
     is_encoded: bool  # Then the mask has no id, and sets no output.
     num_oov_indices: int
+    oov_method: str
+    salt: list[int] | None
 
     @property
     def first_unknown(self) -> int:
@@ -43,7 +45,7 @@ class IdLayout(NamedTuple):
                 return tf.identity(ids)
         if self.num_oov_indices == 1 and not self.has_mask:
             return ids  # The -1 has become 0.
-        return tf.where(idx < 0, self._unknown_ids(keys), ids)
+        return tf.where(idx < 0, self.unknown_ids(keys), ids)
 
     def keys_of(
         self, ids: tf.Tensor, vocabulary: Vocabulary, oov_token: tf.Tensor
@@ -59,14 +61,26 @@ class IdLayout(NamedTuple):
         )
         return tf.ensure_shape(tf.reshape(keys, tf.shape(ids)), ids.shape)
 
-    def _unknown_ids(self, keys: tf.Tensor) -> tf.Tensor:
+    def unknown_ids(self, keys: tf.Tensor) -> tf.Tensor:
+        """Returns the id of each key while it is unknown, or one id for all."""
         count = self.num_oov_indices
         if count == 1:
             return _int64(self.first_unknown)
-        if keys.dtype == tf.string:
-            buckets = tf.strings.to_hash_bucket_fast(keys, count)
-        elif keys.dtype.is_integer:
+        if keys.dtype.is_integer and self.oov_method == "floormod":
+            if self.salt is not None:
+                raise ValueError("With integer keys, salt needs oov_method='farmhash'")
             buckets = tf.cast(keys, tf.int64) % count
+        elif keys.dtype.is_integer or keys.dtype == tf.string:
+            text = keys if keys.dtype == tf.string else tf.strings.as_string(keys)
+            buckets = (
+                tf.strings.to_hash_bucket_fast(text, count)
+                if self.salt is None
+                else tf.strings.to_hash_bucket_strong(text, count, self.salt)
+            )
+        elif self.salt is not None:
+            raise ValueError(
+                f"salt needs integers or strings, but got {keys.dtype.name}"
+            )
         else:  # Keras has no rule for these.
             buckets = hashing.buckets_of([tf.reshape(keys, [-1])], count)
             buckets = tf.reshape(buckets, tf.shape(keys))

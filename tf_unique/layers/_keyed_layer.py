@@ -7,8 +7,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 from keras.src.backend.common import global_state
+from keras.src.backend.common.stateless_scope import get_stateless_scope
 
 from tf_unique._calls import arguments, constants
+from tf_unique._process.tracing import without_autograph
+from tf_unique.layers._backend import require_tensorflow
 from tf_unique.layers._keys import Keys
 
 # No key has this dtype. It marks an Input that Sequential has made for us.
@@ -34,17 +37,23 @@ class KeyedLayer(keras.layers.Layer):
     """A layer whose first weight is its `Keys`."""
 
     def __init__(self, **layer_arguments: Any) -> None:
+        require_tensorflow(type(self).__name__)
         super().__init__(**{**layer_arguments, "autocast": False})
         # As in Keras's own lookups, a list is one batch.
         self._convert_input_args, self._allow_non_tensor_positional_args = False, True
-        # If the dtype is only that of a batch, it may be Keras's and not the user's.
-        self._has_chosen_dtype = False
+        self._was_given_dtype = False
+        self._maybe_initialize_trackable()
 
     @property
     def _keys(self) -> Keys:
         """It is no attribute, as a `tf.train.Checkpoint` would then look for it."""
         keys: Keys = self._non_trainable_variables[0]
         return keys
+
+    @property
+    def _has_chosen_dtype(self) -> bool:
+        """The dtype of a batch may be Keras's choice, and not the user's."""
+        return self._was_given_dtype or self._keys.count() > 0
 
     @property
     def variable_dtype(self) -> str:
@@ -76,11 +85,11 @@ class KeyedLayer(keras.layers.Layer):
         """Settles the dtypes of the layer and its Input, and checks for casts."""
         context = global_state.get_global_attribute("current_call_ctx")
         model = getattr(context, "entry_layer", self)
-        may_be_cast = model is not self and not self._has_chosen_dtype
-        if may_be_cast and keys.dtype in (tf.float16, tf.bfloat16):
+        if model is not self and keys.dtype.is_floating and not self._has_chosen_dtype:
             raise TypeError(
-                f"{self.name} got {keys.dtype.name} keys, where a cast for mixed "
-                f"precision merges keys. {_ADVICE}"
+                f"{self.name} got {keys.dtype.name} keys inside a model, where Keras "
+                "may have cast them and merged some. Give the model a keras.Input "
+                "with the dtype of the keys. If they are floats, set key_dtype too."
             )
         self._keys.vocabulary_of(keys.dtype)
         for node in self._inbound_nodes:
@@ -89,11 +98,9 @@ class KeyedLayer(keras.layers.Layer):
                     x._dtype = x._keras_history.operation._dtype = keys.dtype.name
         if model is not self and _were_widened(keys):
             return self._checked(keys, False, _WIDENED)
-        is_float32 = may_be_cast and keys.dtype == tf.float32
-        if not is_float32 and not (keys.dtype.is_integer and self._gets_floats(model)):
+        if not keys.dtype.is_integer or not self._gets_floats(model):
             return keys
-        floats = tf.cast(keys, tf.float32)
-        is_large = tf.math.is_finite(floats) & (tf.abs(floats) >= 2.0**24)
+        is_large = tf.abs(tf.cast(keys, tf.float32)) >= 2.0**24
         return self._checked(keys, ~tf.reduce_any(is_large), _MAY_HAVE_BEEN_CAST)
 
     def _gets_floats(self, model: keras.Layer) -> bool:
@@ -108,7 +115,29 @@ class KeyedLayer(keras.layers.Layer):
 
     def load_own_variables(self, store: Any) -> None:
         self._keys.load(store)
-        self.finalize_state()
+
+    def _refuse_stateless_call(self) -> None:
+        scope = get_stateless_scope()
+        if scope is not None and scope.get_current_value(self._keys) is not None:
+            raise ValueError(
+                f"{self.name} cannot take part in a stateless call, as its keys are a "
+                "hash table and no tensor. Look the keys up before that call."
+            )
+
+    # A `tf.train.Checkpoint` calls the rest.
+
+    def _trackable_children(self, *arguments: Any, **keywords: Any) -> Any:
+        _ = self._keys.vocabulary  # That of an earlier restore may still wait.
+        return super()._trackable_children(*arguments, **keywords)
+
+    @without_autograph
+    def _serialize_to_tensors(self) -> dict[str, tf.Tensor]:
+        return {"description": tf.constant(self._keys.describe())}
+
+    def _restore_from_tensors(self, restored_tensors: dict[str, Any]) -> tf.Operation:
+        if tf.executing_eagerly():  # A SavedModel traces this, and needs none of it.
+            self._keys.restore(restored_tensors["description"].numpy())
+        return tf.no_op()
 
 
 def as_tensor(x: Any, dtype: tf.DType | None) -> Any:

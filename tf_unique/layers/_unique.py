@@ -13,6 +13,7 @@ from tf_unique._calls import conversion
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.options import Algorithm
 from tf_unique._calls.results import UniqueWithCounts
+from tf_unique.layers._backend import require_tensorflow
 from tf_unique.layers._config import from_json, plain, to_json
 
 
@@ -42,6 +43,7 @@ class Unique(keras.layers.Layer):
         algorithm: Algorithm = "auto",
         **layer_arguments: Any,
     ) -> None:
+        require_tensorflow("Unique")
         # A cast to the layer's float type would merge keys that differ.
         super().__init__(name=name, **{**layer_arguments, "autocast": False})
         self._options = types.SimpleNamespace(
