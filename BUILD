@@ -94,6 +94,7 @@ cc_test(
     name = "host_test",
     srcs = [
         "tests/native/host_devices.cc",
+        "tests/native/record_checks.cc",
         "tests/native/vocabulary_checks.cc",
     ],
     args = ["10"],

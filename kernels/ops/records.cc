@@ -117,10 +117,12 @@ class OnRecords : public tensorflow::OpKernel {
       }
       Require(x.dims() > 0, "The columns of ", name,
               " must share their first dimension, but one is a scalar");
-      records.push_back(
-          i < dense_columns(list.size())
-              ? DescribeKeys(x.dtype(), x.data(), x.shape().dim_sizes(), 0)
-              : RunsIn(x, list[++i]));
+      if (i < dense_columns(list.size())) {
+        records.push_back(
+            DescribeKeys(x.dtype(), x.data(), x.shape().dim_sizes(), 0));
+      } else {
+        records.push_back(RunsIn(x, list[++i]));
+      }
       records.back().equal_nan = equal_nan_;
       const int64_t count = records.back().count;
       Require(count == records[0].count, "The columns of ", name,

@@ -192,7 +192,6 @@ def test_an_error_names_the_column_and_the_cause(kind):
     column, message = WITH_HOLES[kind]
     record, spec = {"user": column}, {"user": tf.string}
     for call in (
-        duplicated,
         lambda x: tf.function(lambda: unique(x))(),
         lambda x: isin(x, x),
         Vocabulary(spec).add,
@@ -207,6 +206,9 @@ def test_an_error_names_the_column_and_the_cause(kind):
     "kind", ["masked", "Int64", "text", "dates", "arrow categories"]
 )
 def test_every_function_refuses_them(taker, kind):
+    if taker == "duplicated" and kind != "masked":  # It returns no keys.
+        assert not any(duplicated(WITH_HOLES[kind][0]))
+        return
     with pytest.raises(ValueError, match=r"masked|missing value|dates"):
         TAKERS[taker](WITH_HOLES[kind][0])
 

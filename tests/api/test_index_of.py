@@ -40,6 +40,44 @@ def test_index_of(device, route):
     for_all(route, check)
 
 
+@pytest.mark.parametrize("route", ROUTES)
+def test_x_with_more_leading_dimensions(device, route):
+    def check(drawn):
+        sizes, draw = st.sampled_from([3, 1, 0, 4]), drawn.draw
+        leading = draw(st.lists(sizes, min_size=2, max_size=3))
+        row, known = draw(st.sampled_from([(), (2,), (1, 2)])), draw(sizes)
+        equal_nan = drawn.options["equal_nan"]
+        call = drawn.prepare(
+            lambda pair: index_of(*pair, 0, equal_nan=equal_nan),
+            tied=[(len(leading) + i, 1 + i) for i in range(len(row))],
+        )
+        for both in drawn.arrays((known + np.prod(leading), *row)):
+            _, first, idx, _ = reference.unique_all(both, 0, equal_nan=equal_nan)
+            places = np.where(first < known, first, -1)[idx[known:]]
+            pair = both[known:].reshape(*leading, *row), both[:known]
+            actual = call(tuple(tensor(side, drawn.dtype) for side in pair))
+            assert_same_bits(actual, places.reshape(leading))
+
+    for_all(route, check, share=0.5)
+
+
+@pytest.mark.parametrize("route", ["eager", "graph", "portable graph", "xla"])
+def test_records_with_more_leading_dimensions(device, route):
+    keys = {"a": [7, 5], "b": [[1.0], [2.0]]}
+    x = np.int32([[5, 7, 7]]), np.float32([[[2], [2], [1]]])
+    found = ROUTES[route](lambda pair: index_of(dict(zip("ab", pair)), keys), x)
+    assert found.numpy().tolist() == [[1, -1, 0]]
+
+
+@pytest.mark.xla
+def test_xla_compiles_a_lookup_of_slices_that_was_traced_outside_it():
+    spec = tf.TensorSpec([None, 2], tf.int32)
+    traced = tf.function(lambda x: index_of(x, x[1:], 0)).get_concrete_function(spec)
+    x = tf.constant([[1, 2], [3, 4], [1, 2]])
+    for call in (traced, tf.function(traced, jit_compile=True)):
+        assert call(x).numpy().tolist() == [1, 0, 1]
+
+
 def test_many_ids_agree_with_numpy(run):
     random = np.random.default_rng(strategies.SEED)
     pool = random.integers(-(2**63), 2**63, 30_000)
@@ -61,7 +99,7 @@ def test_static_shapes(axis, shape):
     ("keys", "axis", "message"),
     [
         ([[1, 2, 3]], 0, r"keys must have x's shape but for the axis.*\(1, 3\)"),
-        ([1, 2], 0, "keys must have x's shape"),
+        ([[[1, 2]]], 0, "keys must have x's shape"),
         ([[1, 2]], 2, r"axis must be in \[-2, 2\)"),
     ],
 )

@@ -217,7 +217,7 @@ def test_static_shapes(size):
         ({"a": [1], "b": [1, 2]}, {}, SHAPE_ERRORS, "share their first dimension"),
         ({"a": 1}, {}, SHAPE_ERRORS, r"first dimension.*'a': \(\)"),
         ({"a": [[1]]}, {"axis": 1}, SHAPE_ERRORS, "axis must be None or a constant 0"),
-        ({"a": tf.ragged.constant([[1]])}, {}, TypeError, r"x\['a'\] must be dense"),
+        ({"a": tf.sparse.from_dense([1])}, {}, TypeError, r"x\['a'\] must be dense"),
         ({"a": [1]}, {"size": 2, "fill_value": 0}, TypeError, "must be a dict"),
         ({"a": [1]}, {"size": 2, "fill_value": {"b": 0}}, ValueError, r"\['a'\]"),
         ((["a"], [1]), {}, (TypeError, ValueError), "or be a dict"),

@@ -62,8 +62,8 @@ LEGACY = """
         for name in ("it.h5", "it.weights.h5"):
             with pytest.raises(ValueError, match="this kind of file would lose"):
                 model.save_weights(name)
-        model.save_weights("checkpoint")
-        others[0].load_weights("checkpoint")
+        model.save_weights("weights")
+        others[0].load_weights("weights")
         others[1].set_weights(model.get_weights())
         for other in others:
             assert other(x[::-1]).numpy().tolist() == expected[::-1]

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "tests/native/device.h"
+#include "tests/native/record_checks.h"
 #include "tests/native/vocabulary_checks.h"
 
 namespace tf_unique::test {
@@ -63,6 +64,10 @@ void FuzzVocabulary(Choices& choices, int64_t max_keys) {
   CheckVocabulary(choices, Devices()[0].memory, max_keys, /*shrink=*/true);
 }
 
+void FuzzRecords(Choices& choices, int64_t max_keys) {
+  CheckRecords(choices, Devices()[0].memory, max_keys, /*shrink=*/true);
+}
+
 }  // namespace
 }  // namespace tf_unique::test
 
@@ -72,6 +77,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const int64_t max_keys = choices.OneOf({40, 40, 150, 600});
   choices.OneOf({FuzzUnique, FuzzUnique, FuzzUnique, FuzzUnique, FuzzUnique,
                  FuzzMembers, FuzzMembers, FuzzIndexOf, FuzzVocabulary,
-                 FuzzVocabulary})(choices, max_keys);
+                 FuzzVocabulary, FuzzRecords, FuzzRecords})(choices, max_keys);
   return 0;
 }

@@ -5,6 +5,7 @@
 #include "kernels/gpu/pipeline.h"
 #include "tests/native/device.h"
 #include "tests/native/host_backend.h"
+#include "tests/native/record_checks.h"
 #include "tests/native/thread_pool.h"
 #include "tests/native/vocabulary_checks.h"
 
@@ -44,9 +45,10 @@ void RunGpuPipeline(const AnyRequest& call, const Case& test, Memory& scratch) {
 
 std::vector<Device> Devices() {
   static HostMemory memory;
-  return {
-      {"cpu", /*is_gpu=*/false, memory, RunOnCpu, nullptr, VocabularyTests()},
-      {"gpu on host", /*is_gpu=*/true, memory, RunGpuPipeline}};
+  std::vector<Test> on_records = VocabularyTests();
+  for (const Test& test : RecordTests()) on_records.push_back(test);
+  return {{"cpu", /*is_gpu=*/false, memory, RunOnCpu, nullptr, on_records},
+          {"gpu on host", /*is_gpu=*/true, memory, RunGpuPipeline}};
 }
 
 }  // namespace tf_unique::test

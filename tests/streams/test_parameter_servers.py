@@ -122,9 +122,10 @@ COMPILE_REMOTELY = """
     import json, sys, tensorflow as tf, tf_unique
     cluster = tf.train.ClusterSpec(json.loads(sys.argv[1]))
     tf.config.experimental_connect_to_cluster(cluster)
+    compiled = tf.function(lambda x: tf_unique.unique(x).idx, jit_compile=True)
     with tf.device("/job:worker/task:0/device:CPU:0"):
-        compiled = tf.function(lambda x: tf_unique.unique(x).idx, jit_compile=True)
-        print("Gives", compiled(tf.constant([7, 5, 7])).numpy())
+        step = tf.function(lambda x: compiled(x))
+        print("Gives", step(tf.constant([7, 5, 7])).numpy())
 """
 
 

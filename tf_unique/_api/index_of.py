@@ -6,9 +6,8 @@ import tensorflow as tf
 
 from tf_unique._backends import choice
 from tf_unique._calls import arguments, lookup
-from tf_unique._calls.arguments import Axis, TensorLike
+from tf_unique._calls.arguments import Axis, Columns, TensorLike
 from tf_unique._calls.options import Options
-from tf_unique._compose.index_of import of_records
 from tf_unique._process.tracing import name_scope, without_autograph
 
 
@@ -33,17 +32,29 @@ def index_of(
         the dtype of the other argument, or else that of `x`, and must fit it. For
         records, both are dicts with the same columns.
       axis: With `None`, both are flattened, and may be ragged. Otherwise the keys
-        are the slices along it, and the other dimensions agree. The other arguments
-        are as for `unique`.
+        are the slices along it, and the other dimensions agree. With 0, either may be
+        ragged, and `x` may have more leading dimensions, which the result keeps. The
+        other arguments are as for `unique`.
     """
     with name_scope(name or "index_of"):
         options = Options(out_idx, equal_nan=equal_nan).checked({})
-        if (records := lookup.records(x, keys, axis)) is not None:
-            return of_records(choice.backend(), *records, options)
-        axis = arguments.axis(axis)
-        x, keys, ragged_x = lookup.tensors(x, keys, axis)
-        found = choice.backend().index_of(x, keys, axis, options)
-        return found if ragged_x is None else ragged_x.with_flat_values(found)
+        axis, backend = arguments.axis(axis), choice.backend()
+        sides = lookup.checked(x, keys, axis)
+
+        def find(x: Columns) -> tf.Tensor:
+            if sides.are_records:
+                return backend.index_of_records(*lookup.alike(x, sides.keys), options)
+            return backend.index_of(x["x"], sides.keys["x"], axis, options)
+
+        if isinstance(sides.leading, int) and sides.leading == 1:
+            found = find(sides.x)
+        else:
+            found = backend.over_leading(find, sides.x, sides.leading)
+            for column in sides.x.values() if isinstance(sides.leading, int) else ():
+                found.set_shape(column.shape[: sides.leading])
+        for rows in reversed(sides.outer):
+            found = rows.with_values(found)
+        return found
 
 
 @without_autograph

@@ -12,6 +12,7 @@ from tf_unique._backends.custom_ops.ops import CustomOps
 from tf_unique._backends.stock_ops import checks, groups, members
 from tf_unique._calls import arguments
 from tf_unique._calls.call import Call
+from tf_unique._calls.options import Options
 from tf_unique._calls.results import Outputs
 from tf_unique._compose.backend import Backend
 
@@ -38,6 +39,13 @@ class StockOps(Backend):
 
     def positions(self, idx: tf.Tensor, count: tf.Tensor) -> tf.RaggedTensor:
         return members.positions(idx, count)
+
+    def number_sequences(self, x: tf.RaggedTensor, options: Options) -> tf.Tensor:
+        if options.sorted:
+            raise ValueError(
+                "portable() has no stock op for sorted=True on ragged rows"
+            )
+        return super().number_sequences(x, options)
 
     def lower(self, call: Call) -> Outputs:
         return groups.run(call)

@@ -10,11 +10,12 @@ from typing import Any, Union
 import numpy as np
 import tensorflow as tf
 
-from tf_unique._calls import conversion
+from tf_unique._calls import conversion, tables
+from tf_unique._calls.text import Text
 
 Axis = Union[int, "np.integer[Any]", Sequence[int], tf.Tensor, None]
 TensorLike = Any  # Whatever tf.convert_to_tensor takes.
-Columns = dict[Any, tf.Tensor]  # Record i is row i of each.
+Columns = dict[Any, Any]  # Tensors, ragged ones or Text. Record i is row i of each.
 
 MAX_KEYS = 2**31 - 1
 INEXACT_DTYPES = frozenset(
@@ -31,11 +32,6 @@ BOOLS = (bool, np.bool_)
 def tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
     """Returns the argument `name` as a tensor of a dtype that can be a key."""
     if not isinstance(value, tf.Tensor):
-        if isinstance(value, (tf.RaggedTensor, tf.SparseTensor)):
-            raise TypeError(
-                f"{name} must be dense, but is a {type(value).__name__}. Pass its "
-                "values. A ragged x needs axis=None or 0, or unique_per_row."
-            )
         value = conversion.to_tensor(value, name, are_keys)
     check_dtype(value.dtype, name)
     return value
@@ -58,10 +54,39 @@ def keys(
     return tensor(x, name), None
 
 
+def column(value: Any, name: str) -> Any:
+    """As `tensor`, for a column of records."""
+    value = tables.read(value, name)
+    if not isinstance(value, (tf.RaggedTensor, Text)):
+        return tensor(value, name)
+    check_dtype(value.dtype, name)
+    if value.shape.rank is None:
+        raise ValueError(f"A ragged {name} must have a known rank, but has none")
+    return value
+
+
+def is_first_axis(value: Any, rank: int | None = None) -> bool:
+    """Returns whether an axis is a constant that names the first of `rank`."""
+    known = None if value is None else tf.get_static_value(axis(value))
+    return np.ravel(known).tolist() in ([0], [-(rank or 0)])
+
+
+def are_sequences(x: Any, axis_of_x: Any, name: str = "x") -> bool:
+    """Returns whether the keys are the rows of a ragged tensor."""
+    if axis_of_x is None or not isinstance(x, tf.RaggedTensor):
+        return False
+    if not is_first_axis(axis_of_x, x.shape.rank):
+        raise TypeError(
+            f"A ragged {name} needs axis=None, or a constant 0 for its rows, but axis "
+            f"is {axis_of_x!r}"
+        )
+    return True
+
+
 def named_columns(value: Any, names: Collection[Any], name: str) -> Mapping[Any, Any]:
     """Returns the columns of the argument `name`, which must have just these."""
     message = f"{name} must be a dict with the columns {list(names)}"
-    given = conversion.columns_of(value)
+    given = tables.columns_of(value)
     if given is None:
         raise TypeError(f"{message}, but is a {type(value).__name__}")
     if {*given} != {*names}:
@@ -73,15 +98,12 @@ def columns(x: Mapping[Any, Any], axis_of_x: Any, name: str = "x") -> Columns:
     """Returns the columns of records, after the checks that need no values."""
     if not x:
         raise ValueError(f"{name} must have a column, but is an empty dict")
-    known_axis = axis(axis_of_x)
-    if known_axis is not None and not np.array_equal(
-        np.ravel(tf.get_static_value(known_axis)), [0]
-    ):
+    if axis_of_x is not None and not is_first_axis(axis_of_x):
         raise shape_error(
             f"axis must be None or a constant 0 for a dict, but is {axis_of_x!r}"
         )
-    tensors = {at: tensor(column, f"{name}[{at!r}]") for at, column in x.items()}
-    shapes = {at: column.shape for at, column in tensors.items()}
+    tensors = {at: column(given, f"{name}[{at!r}]") for at, given in x.items()}
+    shapes = {at: each.shape for at, each in tensors.items()}
     lengths = {shape[0] for shape in shapes.values() if shape.rank} - {None}
     if len(lengths) > 1 or any(shape.rank == 0 for shape in shapes.values()):
         raise shape_error(

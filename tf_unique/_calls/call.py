@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tf_unique._calls import arguments, conversion
+from tf_unique._calls import arguments, conversion, tables
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import Outputs
 
@@ -29,6 +29,7 @@ class Layout(enum.IntEnum):
     ELEMENTS = enum.auto()  # The elements of any tensor.
     SLICES = enum.auto()  # The slices along an axis, or those that fill the rows.
     RECORDS = enum.auto()  # The rows of a dict of columns.
+    SEQUENCES = enum.auto()  # The rows of a ragged tensor.
 
 
 class Wants(NamedTuple):
@@ -55,6 +56,12 @@ class Call(NamedTuple):
     row_splits: tf.Tensor | None = None  # For Scope.ROWS, unless x is dense.
     ragged_x: tf.RaggedTensor | None = None  # Of which x is the flat values.
 
+    def as_records(self) -> Call:
+        """Sequences are records of one column."""
+        if self.layout is not Layout.SEQUENCES:
+            return self
+        return self._replace(layout=Layout.RECORDS, x={"x": self.x})
+
     def in_form_of_x(self, idx: tf.Tensor) -> tf.Tensor | tf.RaggedTensor:
         return idx if self.ragged_x is None else self.ragged_x.with_flat_values(idx)
 
@@ -66,7 +73,7 @@ def on_vector(
     x: Any, _: None, options: Options, wants: Wants, name: str | None
 ) -> Call:
     """Checks a call on the elements of a vector, or on records."""
-    if (columns := conversion.columns_of(x)) is not None:
+    if (columns := tables.columns_of(x)) is not None:
         return on_axis(columns, None, options, wants, name)
     x = arguments.tensor(x, "x")
     return Call(Scope.ALL, Layout.VECTOR, x, options.checked(x), wants, name)
@@ -81,9 +88,14 @@ def on_axis(
     scope: Scope = Scope.ALL,
 ) -> Call:
     """Checks a call on the slices along `axis`, or with `None` on all elements."""
-    if (columns := conversion.columns_of(x)) is not None:
+    if (columns := tables.columns_of(x)) is not None:
         x = arguments.columns(columns, axis)
         return Call(scope, Layout.RECORDS, x, options.checked(x), wants, name)
+    if not isinstance(x, tf.Tensor):
+        x = conversion.from_column(x, "x")
+        if arguments.are_sequences(x, axis):
+            x = arguments.column(x, "x")
+            return Call(scope, Layout.SEQUENCES, x, options.checked(x), wants, name)
     x, ragged_x = arguments.keys(x, axis)
     layout = Layout.ELEMENTS if axis is None else Layout.SLICES
     options, axis = options.checked(x), arguments.axis(axis)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tf_unique._calls import arrays
+from tf_unique._calls import arrays, tables
+from tf_unique._calls.text import as_strings
 
 _PYTHON_SCALARS = frozenset([bool, int, float, complex, str, bytes])
 _EXACT_SCALARS = frozenset(
@@ -16,28 +16,27 @@ _EXACT_SCALARS = frozenset(
 )
 
 
-def columns_of(value: Any) -> Mapping[Any, Any] | None:
-    """Returns the columns of a dict or a data frame, or `None` for anything else."""
-    if isinstance(value, tf.Tensor):  # The quickest test, which settles most calls.
-        return None
-    if isinstance(value, Mapping):
-        return value
-    if hasattr(type(value), "columns"):
-        # Arrow's `columns` are the values. Those of pandas and Polars are the names.
-        names = getattr(type(value), "column_names", None) and value.column_names
-        return {name: value[name] for name in names or value.columns}
-    return None
+def from_column(value: Any, name: str) -> Any:
+    """Returns a table's column as an array or a tensor, which may be ragged."""
+    return as_strings(tables.read(value, name))
 
 
 def to_tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
     """As `tf.convert_to_tensor`. Only values that are not keys may round together."""
+    if isinstance(value, (tf.RaggedTensor, tf.SparseTensor)):
+        raise TypeError(
+            f"{name} must be dense here, but is a {type(value).__name__}. Pass its "
+            "values. Ragged keys need axis=None or axis=0, or unique_per_row."
+        )
     if tf.is_tensor(value):
         return tf.convert_to_tensor(value)
-    if columns_of(value) is not None:
+    if tables.columns_of(value) is not None:
         raise ValueError(
             f"{name} must be one array, but is a {type(value).__name__} of columns. "
             "Pass one column, or stack them in one dtype."
         )
+    if tables.is_column(value):
+        return to_tensor(from_column(value, name), name, are_keys)
     if hasattr(value, "__array__"):
         value = arrays.checked(value, name)
     needs_no_check = isinstance(value, np.ndarray) or _has_one_dtype(value)
@@ -48,7 +47,9 @@ def to_tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
         if value is not None:
             arrays.refuse_missing_values_and_dates(scalars_in(value, name), name)
         message = f"{name} must convert to a tensor"
-        if isinstance(value, (list, tuple)) and name == "x":
+        if _is_uneven(value):
+            message += ". Give rows of different lengths to tf.ragged.constant"
+        elif isinstance(value, (list, tuple)) and name == "x":
             message += ", or be a dict if its columns differ in dtype or shape"
         if isinstance(error, tf.errors.OpError):
             raise type(error)(None, None, f"{message}: {error.message}") from None
@@ -61,6 +62,12 @@ def to_tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
     if holds_tensors and (are_keys or not tensor.dtype.is_floating):
         _refuse_casts(value, tensor.dtype, name)
     return tensor
+
+
+def _is_uneven(value: Any) -> bool:
+    rows = value if isinstance(value, (list, tuple)) else ()
+    lists = [row for row in rows if isinstance(row, (list, tuple))]
+    return len({*map(len, lists)}) > 1 or any(map(_is_uneven, lists))
 
 
 def _has_one_dtype(value: Any) -> bool:
@@ -94,21 +101,19 @@ def scalars_in(value: Any, name: str) -> Any:
     leaves = tf.nest.flatten(value)
     if {*map(type, leaves)} <= _PYTHON_SCALARS:
         return np.array(leaves, object)
-    parts = [
-        np.array(arrays.checked(leaf, name), object).ravel()
-        for leaf in leaves
-        if not tf.is_tensor(leaf)
-    ]
+    parts = [_objects(leaf, name).ravel() for leaf in leaves if not tf.is_tensor(leaf)]
     return np.concatenate([np.empty(0, object), *parts])
 
 
 def objects_in(value: Any, name: str) -> Any:
     """Returns nested lists without tensors as an array of Python objects."""
     if not {*map(type, tf.nest.flatten(value))} <= _PYTHON_SCALARS:
-        value = tf.nest.map_structure(
-            lambda leaf: np.array(arrays.checked(leaf, name), object).tolist(), value
-        )
+        value = tf.nest.map_structure(lambda leaf: _objects(leaf, name).tolist(), value)
     return np.array(value, object)
+
+
+def _objects(leaf: Any, name: str) -> Any:
+    return np.array(arrays.checked(from_column(leaf, name), name), object)
 
 
 def refuse_merges(numbers: Any, dtype: tf.DType, name: str) -> None:

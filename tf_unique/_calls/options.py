@@ -87,10 +87,15 @@ def _fill_value(value: Any, size: Any, x: tf.Tensor | Columns) -> Any:
         return None
     if size is None:
         raise ValueError(f"fill_value needs size, but is {value!r} without one")
+    if isinstance(x, tf.RaggedTensor):
+        raise ValueError(
+            f"Ragged keys are padded with empty rows, but fill_value is {value!r}"
+        )
     if not isinstance(x, dict):
         return constants.fill_value(value, x.dtype)
-    value = named_columns(value, x, "fill_value")
-    return {name: constants.fill_value(value[name], x[name].dtype) for name in x}
+    dense = [name for name in x if not isinstance(x[name], tf.RaggedTensor)]
+    value = named_columns(value, dense, "fill_value")
+    return {name: constants.fill_value(value[name], x[name].dtype) for name in dense}
 
 
 def _algorithm(name: Any) -> str:

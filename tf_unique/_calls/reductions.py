@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_unique._calls import arguments, conversion
+from tf_unique._calls import arguments, conversion, tables
 from tf_unique._tensors import checks
 
 # Takes one tensor of the data, and the name of its reduction.
@@ -30,7 +30,7 @@ def checked(
 
     Unlike `tf.nest`, this takes a list for a tensor.
     """
-    data = conversion.columns_of(data) or data
+    data = tables.columns_of(data) or data
     if not isinstance(data, (tuple, Mapping)):
         tensor = flat_like(data, ragged_x, name)
         _check_reduction(reduction, tensor.dtype, name)
@@ -85,6 +85,7 @@ def flat_like(
     data: Any, ragged_x: tf.RaggedTensor | None, name: str, are_keys: bool = False
 ) -> tf.Tensor:
     """Returns `data` without the rows that it shares with a ragged x."""
+    data = conversion.from_column(data, name)
     if ragged_x is None:
         if isinstance(data, (tf.RaggedTensor, tf.SparseTensor)):
             raise TypeError(

@@ -8,16 +8,21 @@ from typing import Any
 
 import tensorflow as tf
 
+from tf_unique._calls.arguments import Columns
 from tf_unique._calls.call import Call, Layout
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import Outputs, UniquePerRow
-from tf_unique._compose import duplicated, index_of, per_row, records
+from tf_unique._compose import duplicated, index_of, per_row, records, sequences
 from tf_unique._tensors import checks, placement, rows
+from tf_unique._tensors.axes import merge_dimensions
 
 
 class Backend(abc.ABC):
     def run(self, call: Call) -> Outputs:
         """Carries out `call`. `idx` is not yet ragged."""
+        if call.layout is Layout.SEQUENCES:
+            found = self.run(call.as_records())
+            return found._replace(y=found.y.get("x"))
         if call.layout is Layout.RECORDS:
             return records.run(self, call)
         return self.group(call)
@@ -44,6 +49,30 @@ class Backend(abc.ABC):
     ) -> tf.Tensor:
         return index_of.by_unique(self.run, x, keys, axis, options)
 
+    def index_of_records(
+        self, x: Columns, keys: Columns, options: Options
+    ) -> tf.Tensor:
+        return index_of.of_records(self, x, keys, options)
+
+    def number_sequences(self, x: tf.RaggedTensor, options: Options) -> tf.Tensor:
+        """Returns the `idx` of the rows."""
+        return sequences.ids_by_strings(self.run, x, options)
+
+    def over_leading(
+        self,
+        function: Callable[[Columns], tf.Tensor],
+        x: Columns,
+        count: int | tf.Tensor,
+    ) -> tf.Tensor:
+        """Calls a function of records on the first `count` dimensions of `x`."""
+        first, *others = x.values()
+        leading = placement.shape_of(first)[:count]
+        rows = function({at: merge_dimensions(x[at], count) for at in x})
+        for other in others:
+            agree = tf.reduce_all(tf.equal(placement.shape_of(other)[:count], leading))
+            rows = self.after(self.check(agree, index_of.LEADING_DIFFER), rows)
+        return placement.reshape(rows, leading)
+
     def per_row(
         self, x: Any, axis: int | None, options: Options, name: str | None
     ) -> UniquePerRow:
@@ -69,6 +98,9 @@ class Backend(abc.ABC):
     ) -> tf.Tensor:
         """Returns the rows of `x` at `indices`, or `fill` where `count` is 0."""
         places = placement.comparable(indices)
+        if isinstance(x, tf.RaggedTensor):
+            is_kept = None if count is None else placement.comparable(count) > 0
+            return sequences.take(x, places, is_kept)
         if count is not None:
             spare = placement.shape_of(x, tf.int64)[0]
             places = tf.where(placement.comparable(count) > 0, places, spare)

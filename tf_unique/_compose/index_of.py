@@ -10,12 +10,13 @@ import tensorflow as tf
 from tf_unique._calls.arguments import Columns
 from tf_unique._calls.call import Call, Layout, Run, Scope, Wants
 from tf_unique._calls.options import Options
-from tf_unique._tensors import placement
+from tf_unique._tensors import derivatives, placement
 
 if TYPE_CHECKING:
     from tf_unique._compose.backend import Backend
 
 SHAPES_DIFFER = "keys must have x's shape but for the axis"
+LEADING_DIFFER = "The columns of x must share their leading dimensions"
 
 
 def by_unique(
@@ -46,6 +47,12 @@ def of_records(
 ) -> tf.Tensor:
     """Finds each column alone, and then the places that make up each record."""
     wide = options._replace(out_idx=tf.int64)
+    x, keys = dict(x), dict(keys)
+    for at in x:
+        if isinstance(x[at], tf.RaggedTensor):
+            both = derivatives.without(tf.concat([keys[at], x[at]], 0))
+            ids, known = backend.number_sequences(both, wide), keys[at].nrows()
+            keys[at], x[at] = ids[:known], ids[known:]
 
     def places(columns: Columns, name: str) -> tf.Tensor:
         found = []

@@ -15,6 +15,7 @@ import tensorflow as tf
 from tf_unique._calls.arguments import INEXACT_DTYPES
 from tf_unique._calls.call import Call, Layout, Wants
 from tf_unique._calls.results import Outputs
+from tf_unique._calls.text import as_strings
 from tf_unique._tensors import derivatives
 
 if TYPE_CHECKING:
@@ -25,12 +26,15 @@ def run(backend: Backend, call: Call) -> Outputs:
     """Returns the outputs, with a dict as `y`."""
     options = call.options._replace(fill_value=None)
     names = sorted(call.x, key=lambda name: (isinstance(name, str), name))
-    columns = [derivatives.without(call.x[name]) for name in names]
+    given = {name: as_strings(column) for name, column in call.x.items()}
+    columns = [derivatives.without(given[name]) for name in names]
 
     def ids_of(column: tf.Tensor, sorted: bool, equal_nan: bool) -> tf.Tensor:
         own = options._replace(
             out_idx=tf.int32, sorted=sorted, equal_nan=equal_nan, size=None
         )
+        if isinstance(column, tf.RaggedTensor):
+            return backend.number_sequences(column, own)
         return backend.run(Call(call.scope, Layout.SLICES, column, own, axis=0)).idx
 
     with tf.name_scope(call.name or "unique_records"):
@@ -51,11 +55,11 @@ def run(backend: Backend, call: Call) -> Outputs:
         found = backend.run(
             Call(call.scope, Layout.SLICES, matrix, options, wants, axis=1)
         )
-        fills = call.options.fill_value or dict.fromkeys(call.x)
+        fills = call.options.fill_value or {}
         count = found.count if has_padding else None
         y = {
-            name: backend.take(x, found.indices, count, fills[name])
-            for name, x in call.x.items()
+            name: backend.take(x, found.indices, count, fills.get(name))
+            for name, x in given.items()
             if call.wants.y
         }
         return found._replace(y=y)

@@ -10,6 +10,7 @@ from tf_unique._backends import choice
 from tf_unique._calls.arguments import INEXACT_DTYPES
 from tf_unique._calls.call import Call
 from tf_unique._calls.results import Outputs, UniqueWithCounts
+from tf_unique._calls.text import as_strings
 from tf_unique._replicas import exchange
 from tf_unique._tensors import checks, derivatives, placement
 from tf_unique._tensors.axes import Slicing
@@ -68,8 +69,11 @@ def join(replicas: tf.distribute.ReplicaContext, call: Call) -> Joined:
 def run(call: Call) -> UniqueWithCounts:
     """Dedups what all replicas found."""
     replicas = other_replicas("unique_across_replicas")
+    if any(isinstance(x, tf.RaggedTensor) for x in tf.nest.flatten(call.x)):
+        raise TypeError("unique_across_replicas cannot take ragged rows as its keys")
     if isinstance(call.x, dict) or call.x.dtype in INEXACT_DTYPES:
-        call = call._replace(x=tf.nest.map_structure(derivatives.without, call.x))
+        columns = tf.nest.map_structure(as_strings, call.x)
+        call = call._replace(x=tf.nest.map_structure(derivatives.without, columns))
     if replicas is None:
         alone = choice.run(call)
         return UniqueWithCounts(alone.y, alone.idx, alone.count)

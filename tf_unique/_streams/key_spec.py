@@ -9,8 +9,13 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 from tensorflow.python.framework.ops import EagerTensor
 
-from tf_unique._calls import arguments, constants, options, reductions
+from tf_unique._calls import arguments, constants, conversion, options, reductions
 from tf_unique._tensors import checks, placement
+
+_NO_SEQUENCES = (
+    "A Vocabulary cannot hold ragged rows as keys, though drop_duplicates and "
+    "unique_v2 take them."
+)
 
 
 class KeySpec(NamedTuple):
@@ -71,7 +76,12 @@ class KeySpec(NamedTuple):
             x = arguments.named_columns(x, self.names, "x")
             given = [x[name] for name in self.names]
             labels = [f"x[{name!r}]" for name in self.names]
+        given = [*map(conversion.from_column, given, labels)]
         ragged = next((c for c in given if isinstance(c, tf.RaggedTensor)), None)
+        if ragged is not None and not all(
+            isinstance(c, tf.RaggedTensor) for c in given
+        ):
+            raise TypeError(f"{_NO_SEQUENCES} All columns must be ragged, or none.")
         columns = [_column(*each, ragged) for each in zip(given, self.columns, labels)]
         if not tf.executing_eagerly():
             self.leading_shape(columns)
@@ -113,6 +123,8 @@ def _column_spec(spec: Any) -> tf.TensorSpec:
     message = (
         "key_spec must be a dtype, a TensorSpec of known shape, or a dict of those"
     )
+    if isinstance(spec, tf.RaggedTensorSpec):
+        raise TypeError(f"{message}. {_NO_SEQUENCES}")
     if not isinstance(spec, tf.TensorSpec):
         try:
             spec = tf.TensorSpec([], tf.as_dtype(spec))

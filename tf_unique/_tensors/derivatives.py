@@ -55,4 +55,6 @@ def attach(
 
 def without(x: tf.Tensor) -> tf.Tensor:
     """Stops the gradient. A GPU would copy int32 to the host for that."""
+    if isinstance(x, tf.RaggedTensor):
+        return x.with_flat_values(without(x.flat_values))
     return x if x.dtype.is_integer else tf.stop_gradient(x)

@@ -9,7 +9,7 @@ import tensorflow as tf
 from keras.src.backend.common import global_state
 from keras.src.backend.common.stateless_scope import get_stateless_scope
 
-from tf_unique._calls import arguments, constants
+from tf_unique._calls import arguments, constants, conversion
 from tf_unique._process.tracing import without_autograph
 from tf_unique.layers._backend import require_tensorflow
 from tf_unique.layers._keys import Keys
@@ -141,6 +141,7 @@ class KeyedLayer(keras.layers.Layer):
 
 
 def as_tensor(x: Any, dtype: tf.DType | None) -> Any:
+    x = conversion.from_column(x, "x")
     if isinstance(x, (tf.RaggedTensor, tf.SparseTensor)):
         return x
     if not constants.is_literal(x):

@@ -9,7 +9,7 @@ import keras
 import tensorflow as tf
 
 from tf_unique._api.unique import unique_with_counts_v2
-from tf_unique._calls import conversion
+from tf_unique._calls import conversion, tables
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.options import Algorithm
 from tf_unique._calls.results import UniqueWithCounts
@@ -57,7 +57,7 @@ class Unique(keras.layers.Layer):
         )
 
     def __call__(self, x: Any, *arguments: Any, **keywords: Any) -> Any:
-        if (columns := conversion.columns_of(x)) is None:
+        if (columns := tables.columns_of(x)) is None:
             x = _converted(x, "x")
         else:
             x = {at: _converted(column, f"x[{at!r}]") for at, column in columns.items()}
@@ -90,6 +90,7 @@ class Unique(keras.layers.Layer):
 
 def _converted(x: Any, name: str) -> Any:
     """Keras's own conversion of arrays would merge keys."""
+    x = conversion.from_column(x, name)
     leaves = tf.nest.flatten(x)
     if any(
         tf.is_tensor(leaf) or isinstance(leaf, keras.KerasTensor) for leaf in leaves

@@ -23,6 +23,7 @@ _FUNCTIONS = {
     "Reduce": "unique_reduce, sum_duplicates or duplicated",
     "Positions": "unique_groups",
     "IndexOf": "index_of or isin",
+    "IndexOfRecords": "index_of or isin",
 }
 
 

@@ -18,7 +18,7 @@ WITHOUT_GRADIENT = (
     *("PlainUnique", "Positions", "IndexOf", "DropDuplicatesDataset", "Vocabulary"),
     *("VocabularyAdd", "VocabularyIndexOf", "VocabularyKeysOf", "VocabularyCountsOf"),
     *("VocabularyEqualNan", "VocabularySize", "VocabularyExport", "VocabularyImport"),
-    *("VocabularyRestore", "VocabularyRelease"),
+    *("VocabularyRestore", "VocabularyRelease", "IndexOfRecords", "TakeText"),
 )
 
 
@@ -35,15 +35,16 @@ def of_keys(op: tf.Operation, y_gradient: tf.Tensor) -> tf.Tensor:
 def of_columns(op: tf.Operation, *gradients: Any) -> list[tf.Tensor | None]:
     """The gradient of the op on records."""
     idx, first = op.outputs[-4:-2]
+    dense = len(op.inputs) - 2 * op.get_attr("ragged")
     return [
         with_dense_gradient(
             tf.math.unsorted_segment_sum(
                 tf.convert_to_tensor(gradient), first, tf.size(idx)
             )
         )
-        if gradient is not None and x.dtype in INEXACT_DTYPES
+        if gradient is not None and at < dense and x.dtype in INEXACT_DTYPES
         else None
-        for x, gradient in zip(op.inputs, gradients)
+        for at, (x, gradient) in enumerate(zip(op.inputs, gradients))
     ]
 
 

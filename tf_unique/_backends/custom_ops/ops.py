@@ -8,9 +8,16 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import tensorflow as tf
+from tensorflow.python.ops.control_flow_switch_case import execute_fn_for_device
 
+from tf_unique._backends.custom_ops import records
 from tf_unique._backends.custom_ops.execution import Op
-from tf_unique._calls.arguments import INEXACT_DTYPES, check_dtype
+from tf_unique._calls.arguments import (
+    INEXACT_DTYPES,
+    Columns,
+    check_dtype,
+    is_first_axis,
+)
 from tf_unique._calls.call import Call, Layout, Scope, Wants
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import Outputs
@@ -51,7 +58,6 @@ _BY_SCOPE = {
 }
 _REDUCE = Op("Reduce", "reduce")
 _POSITIONS = Op("Positions", "positions")
-_RECORDS = Op("UniqueRecords", "unique_records")
 _INDEX_OF = Op("IndexOf", "index_of")
 
 
@@ -75,13 +81,20 @@ class CustomOps(Backend):
     def run(self, call: Call) -> Outputs:
         if not _has_records_op(call):
             return super().run(call)
-        y, *others, _ = _on_records(call)
-        return Outputs(dict(zip(call.x, y)), *others)
+        return records.unique(call)[0]
 
     def duplicated(self, call: Call, keep: str) -> tf.Tensor:
+        call = call.as_records()
         if keep != "first" or not _has_records_op(call):
             return super().duplicated(call, keep)
-        return _on_records(call._replace(wants=Wants(y=False)))[-1]
+        return records.unique(call._replace(wants=Wants(y=False)))[1]
+
+    def number_sequences(self, x: tf.RaggedTensor, options: Options) -> tf.Tensor:
+        if options.sorted:
+            return super().number_sequences(x, options)
+        return self.run(
+            Call(Scope.ALL, Layout.SEQUENCES, x, options, Wants(y=False))
+        ).idx
 
     def group(self, call: Call) -> Outputs:
         op, readers, attributes = _plan(call)
@@ -104,6 +117,24 @@ class CustomOps(Backend):
         if has_index_of_op(x, axis):
             keys = keys if keys.shape.rank == 1 else placement.reshape(keys, [-1])
             return _INDEX_OF(x, keys, out_idx=options.out_idx)
+        composed = functools.partial(self._index_of_by_unique, x, keys, axis, options)
+        if is_first_axis(axis, x.shape.rank) and x.shape.rank and keys.shape.rank:
+            return _on_records_or(composed, {"x": x}, {"x": keys}, options)
+        # ONNX converts the composition of a graph.
+        if axis is not None or not tf.executing_eagerly() or not records.suit([x]):
+            return composed()
+        x_records, key_records = ({"x": tf.reshape(side, [-1])} for side in (x, keys))
+        return tf.reshape(records.index_of(x_records, key_records, options), x.shape)
+
+    def index_of_records(
+        self, x: Columns, keys: Columns, options: Options
+    ) -> tf.Tensor:
+        composed = functools.partial(super().index_of_records, x, keys, options)
+        return _on_records_or(composed, x, keys, options)
+
+    def _index_of_by_unique(
+        self, x: tf.Tensor, keys: tf.Tensor, axis: Any, options: Options
+    ) -> tf.Tensor:
         found = super().index_of(x, keys, axis, options)
         if axis is None or (x.shape + keys.shape).is_fully_defined():
             return found
@@ -130,7 +161,7 @@ class EagerOps(CustomOps):
 
     def run(self, call: Call) -> Outputs:
         scope, layout, x, options, wants, name, _, row_splits, _ = call
-        if layout is Layout.RECORDS:
+        if layout >= Layout.RECORDS:
             return super().run(call)
         if options.fill_value is not None:
             options = options._replace(fill_value=None)
@@ -142,25 +173,24 @@ class EagerOps(CustomOps):
 
 
 def _has_records_op(call: Call) -> bool:
-    """It runs on a CPU alone. XLA may yet compile a graph that has no strings."""
     return (
         (call.layout, call.scope, call.options.size)
         == (Layout.RECORDS, Scope.ALL, None)
         and not call.options.sorted
-        and (tf.executing_eagerly() or tf.string in (x.dtype for x in call.x.values()))
-        and not tf.config.get_visible_devices("GPU")
+        and records.suit(call.x.values())
     )
 
 
-def _on_records(call: Call) -> Any:
-    return _RECORDS(
-        [*call.x.values()],
-        name=call.name,
-        out_idx=call.options.out_idx,
-        equal_nan=call.options.equal_nan,
-        with_y=call.wants.y,
-        with_count=call.wants.count,
-    )
+def _on_records_or(
+    composed: Callable[[], tf.Tensor], x: Columns, keys: Columns, options: Options
+) -> tf.Tensor:
+    on_cpu = functools.partial(records.index_of, x, keys, options)
+    if records.suit(x.values()):
+        return on_cpu()
+    if not records.has_no_gpu():
+        return composed()
+    # The graph holds both ways, as XLA may yet compile it, or a GPU load it.
+    return execute_fn_for_device({"CPU": on_cpu}, composed)
 
 
 def has_index_of_op(x: tf.Tensor, axis: Any) -> bool:

@@ -12,13 +12,14 @@ from tf_unique._backends.custom_ops.ops import CustomOps, has_index_of_op
 from tf_unique._backends.portable import StockOps
 from tf_unique._backends.stock_ops import members
 from tf_unique._backends.xla import padding, proofs, stock_groups
-from tf_unique._calls.arguments import INEXACT_DTYPES
+from tf_unique._calls.arguments import INEXACT_DTYPES, Columns
 from tf_unique._calls.call import Call
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import Outputs, UniquePerRow
 from tf_unique._compose import index_of, per_row
 from tf_unique._compose.backend import Backend
 from tf_unique._tensors import checks
+from tf_unique._tensors.axes import merge_dimensions
 
 
 def refusal(what: str) -> ValueError:
@@ -43,6 +44,38 @@ class _Padded(Backend):
 
     def positions(self, idx: tf.Tensor, count: tf.Tensor) -> tf.RaggedTensor:
         raise refusal("unique_groups, whose result is ragged")
+
+    def number_sequences(self, x: tf.RaggedTensor, options: Options) -> tf.Tensor:
+        raise refusal("a call with ragged rows as its keys")
+
+    def over_leading(
+        self,
+        function: Callable[[Columns], tf.Tensor],
+        x: Columns,
+        count: int | tf.Tensor,
+    ) -> tf.Tensor:
+        first, *others = x.values()
+        if not any(map(padding.may_have_padding, x.values())):
+            return super().over_leading(function, x, count)
+        bounds = padding.bounds_of(first)[:count]
+
+        def merged(column: tf.Tensor) -> tf.Tensor:
+            all_bounds = tf.concat([bounds, padding.bounds_of(column)[count:]], 0)
+            array = merge_dimensions(
+                padding.pad(tf.stop_gradient(column), all_bounds), count
+            )
+            lengths = [tf.reduce_prod(bounds)[None], padding.lengths_of(column)[count:]]
+            rows = padding.cut(array, tf.concat(lengths, 0))
+            for axis in range(1, rows.shape.rank or 0):
+                proofs.same_length(rows, axis, column, axis + count - 1)
+            return rows
+
+        found = padding.pad(function({at: merged(x[at]) for at in x}))
+        for other in others:
+            axes = tf.ones([count], tf.bool)
+            zero = self.same_lengths(first, other, axes, index_of.LEADING_DIFFER)
+            found = checks.including(zero, found)
+        return padding.cut(tf.reshape(found, bounds), padding.lengths_of(first)[:count])
 
     def stack(self, vectors: list[tf.Tensor], message: str) -> tf.Tensor:
         first, *others = vectors
@@ -101,8 +134,9 @@ class _Padded(Backend):
 class XlaCustomOps(_Padded, CustomOps):
     """The ops handle run-time lengths by themselves."""
 
-    # XLA has no kernel for the op on records.
+    # XLA has no kernel for the ops on records.
     run, duplicated = Backend.run, Backend.duplicated
+    index_of_records = Backend.index_of_records
 
     def group(self, call: Call) -> Outputs:
         _refuse_strings(call.x, "x")
