@@ -1,7 +1,8 @@
 """Trains a click model on ids that drift, and serves it without this library.
 
-Half of the embedding table holds the ids that a `Lookup` learns, and the other half is
-shared by hashing among those that come later. The stream is synthetic.
+Each day is scored before it is trained on. A `Lookup` whose table is full learns no new
+ids, so a daily `refresh` gives them the rows of those that have gone.
+The stream is synthetic.
 """
 
 from __future__ import annotations
@@ -16,8 +17,8 @@ import numpy as np
 
 import tf_unique
 
-TABLE_ROWS = 4000
-DAYS, CLICKS_A_DAY = 6, 40_000
+TABLE_ROWS, ROWS_FOR_ALL = 4000, 40_000
+DAYS, CLICKS_A_DAY = 40, 40_000
 ITEMS_A_DAY, NEW_SHARE = 5000, 0.15
 
 HOST = """
@@ -40,26 +41,42 @@ def make_days() -> list[tuple[Any, Any]]:
     return days
 
 
-def train(to_rows: keras.Layer, days: list[tuple[Any, Any]]) -> keras.Model:
+def build(to_rows: keras.Layer, rows: int = TABLE_ROWS) -> keras.Model:
     item = keras.Input([], dtype="int64")
-    score = keras.layers.Embedding(TABLE_ROWS, 1, "zeros")(to_rows(item))
+    score = keras.layers.Embedding(rows, 1, "zeros", name="scores")(to_rows(item))
     model = keras.Model(item, keras.ops.sigmoid(score))
-    model.compile(keras.optimizers.Adam(0.05), "binary_crossentropy", metrics=["auc"])
-    for items, clicks in days:
-        model.fit(items, clicks, batch_size=1000, shuffle=False, verbose=0)
+    optimizer = tf_unique.optimizers.LazyAdam(0.05)
+    model.compile(optimizer, "binary_crossentropy", metrics=["auc"])
     return model
 
 
-def main() -> None:
-    *past, tomorrow = make_days()
-    lookup = tf_unique.layers.Lookup(TABLE_ROWS, num_oov_indices=TABLE_ROWS // 2)
-    model = train(lookup, past)
-    hashed = train(keras.layers.Hashing(TABLE_ROWS), past)
-    for name, each in {"Lookup": model, "Hashing": hashed}.items():
-        _, auc = each.evaluate(*tomorrow, batch_size=CLICKS_A_DAY, verbose=0)
-        print(f"{name}: AUC {auc:.3f} on the next day")
+def late_auc(model: keras.Model, days: list[tuple[Any, Any]], refreshes: bool) -> float:
+    """Trains on each day in turn, and returns the mean AUC of the second half."""
+    scores = []
+    for day, (items, clicks) in enumerate(days):
+        if day >= DAYS // 2:
+            model.reset_metrics()
+            scores.append(model.test_on_batch(items, clicks)[1])
+        if refreshes:
+            model.layers[1].refresh(items, model.get_layer("scores").weights)
+        for batch in zip(np.split(items, 40), np.split(clicks, 40)):
+            model.train_on_batch(*batch)
+    return float(np.mean(scores))
 
-    item = tomorrow[0][:1]
+
+def main() -> None:
+    days, lookup = make_days(), tf_unique.layers.Lookup
+    model = build(lookup(TABLE_ROWS))
+    for name, each in {
+        "Lookup, refreshed daily": model,
+        "Lookup, never refreshed": build(lookup(TABLE_ROWS, num_oov_indices=2000)),
+        "Hashing": build(keras.layers.Hashing(TABLE_ROWS)),
+        "Lookup, with a row for every id": build(lookup(ROWS_FOR_ALL), ROWS_FOR_ALL),
+    }.items():
+        auc = late_auc(each, days, refreshes=each is model)
+        print(f"{name}: AUC {auc:.3f} over days {DAYS // 2 + 1} to {DAYS}")
+
+    item = days[-1][0][:1]
     with tempfile.TemporaryDirectory() as folder:
         with tf_unique.portable():
             model.export(folder, verbose=False)

@@ -87,7 +87,7 @@ _xla.load_if_built()
 
 
 def __getattr__(name: str) -> ModuleType:
-    """Imports `tf_unique.layers`, only when it is used."""
-    if name == "layers":
-        return importlib.import_module("tf_unique.layers")
+    """Imports what needs Keras, only when it is used."""
+    if name in ("layers", "optimizers"):
+        return importlib.import_module(f"tf_unique.{name}")
     raise AttributeError(f"module 'tf_unique' has no attribute {name!r}")

@@ -126,3 +126,13 @@ def records(random: Random, n: int) -> dict[str, Array]:
         "kind": categories(random, n, width=12, kinds=50),
         "price": drawn_from(random, random.normal(size=8).astype(np.float32), n),
     }
+
+
+def sequences(random: Random, n: int, longest: int) -> tuple[Array, Array]:
+    """Returns the values and lengths of token lists, a third of which are distinct."""
+    pool = [
+        random.integers(50_000, size=length, dtype=np.int32)
+        for length in random.integers(1, longest + 1, size=max(n // 3, 1))
+    ]
+    rows = [pool[at] for at in random.permutation(n) % len(pool)]
+    return np.concatenate(rows), np.array([*map(len, rows)])

@@ -168,3 +168,27 @@ def test_the_search_finds_both_kinds_of_copy():
 def test_long_tensors_stay_on_the_device(name, dtype):
     copies = host_copies(CALLS[name], IDS.astype(dtype.as_numpy_dtype))
     assert not copies, "\n".join(copies)
+
+
+@pytest.mark.parametrize("name", tf_unique.optimizers.__all__)
+@pytest.mark.parametrize("dtype", [tf.int32, tf.int64], ids=lambda dtype: dtype.name)
+def test_an_optimizer_updates_its_rows_on_the_device(name, dtype):
+    table, optimizer = (
+        tf.Variable(tf.zeros([120, 2])),
+        getattr(tf_unique.optimizers, name)(),
+    )
+    optimizer.build([table])
+
+    @tf.function
+    def step(values, rows):
+        optimizer.apply([tf.IndexedSlices(values, rows)], [table])
+
+    specs = tf.TensorSpec([None, 2]), tf.TensorSpec([None], dtype)
+    ops = step.get_concrete_function(*specs).graph.get_operations()
+    assert any(op.type.startswith("ResourceScatter") for op in ops)
+    assert not [
+        op.name
+        for op in ops
+        if not op.type.startswith(("TfUnique>", "Placeholder"))
+        and long_arguments_on_host(op, lambda x: not x.shape.is_fully_defined())
+    ]

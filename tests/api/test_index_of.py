@@ -46,6 +46,8 @@ def test_x_with_more_leading_dimensions(device, route):
         sizes, draw = st.sampled_from([3, 1, 0, 4]), drawn.draw
         leading = draw(st.lists(sizes, min_size=2, max_size=3))
         row, known = draw(st.sampled_from([(), (2,), (1, 2)])), draw(sizes)
+        if route == "portable xla with masks":  # It can follow only three masks.
+            leading, row = leading[:2], row[-1:]
         equal_nan = drawn.options["equal_nan"]
         call = drawn.prepare(
             lambda pair: index_of(*pair, 0, equal_nan=equal_nan),

@@ -1,5 +1,7 @@
 """With the same vocabulary and arguments, Lookup gives Keras's results."""
 
+import inspect
+
 import keras
 import numpy as np
 import pytest
@@ -81,6 +83,25 @@ def test_drawn_arguments_and_inputs(data, options, is_text, way):
     if form == "dense":
         symbol = ours(keras.Input(batch_shape=shape, dtype=x.dtype.name))
         assert (symbol.shape, symbol.dtype) == (dense(actual).shape, actual.dtype.name)
+
+
+@pytest.mark.parametrize("is_text", [False, True])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"salt": 3}, {"salt": [3, 2**40], "mask_token": 0}],
+    ids=str,
+)
+def test_unknown_keys_are_hashed_as_in_keras(is_text, options):
+    stock = keras.layers.StringLookup if is_text else keras.layers.IntegerLookup
+    if "salt" not in inspect.signature(stock.__init__).parameters:
+        pytest.skip("this Keras has no salt")
+    convert = str if is_text else int
+    options = {**options, "num_oov_indices": 11, "vocabulary": [convert(7)]}
+    options |= {"mask_token": convert(0)} if "mask_token" in options else {}
+    options |= {} if is_text else {"oov_method": "farmhash"}
+    x = tf.constant([*map(convert, range(-3, 40))], tf.string if is_text else tf.int64)
+    ours = Lookup.from_config(Lookup(**options).get_config())
+    assert_same_bits(ours(x), stock(**options)(x))
 
 
 def test_training_adds_keys_only_where_the_caller_has_left_room():
@@ -198,6 +219,9 @@ def test_a_saved_model_holds_the_keys_and_reads_no_path(tmp_path):
         ({"output_mode": "tf_idf"}, "output_mode must be"),
         ({"output_mode": "count", "invert": True}, "invert needs"),
         ({"sparse": True}, "sparse needs"),
+        ({"oov_method": "mod"}, "oov_method must be"),
+        ({"salt": [1, 2, 3]}, "salt must be"),
+        ({"salt": 1}, "salt needs oov_method='farmhash'"),
         ({"pad_to_max_tokens": True}, "needs max_tokens"),
         ({"output_mode": "count"}, "needs the width"),
     ],

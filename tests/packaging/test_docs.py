@@ -15,6 +15,7 @@ import tf_unique
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RUN_FILE = "import os, sys; os.execv(sys.executable, [sys.executable, *sys.argv[1:]])"
 
 
 def python_blocks(page):
@@ -33,9 +34,10 @@ def test_docstrings():
         for test in finder.find(getattr(tf_unique, name), name, globs=names):
             runner.run(test)
     names = {"tf": tf, "tf_unique": tf_unique, "keras": keras}
-    for name in tf_unique.layers.__all__:
-        for test in finder.find(getattr(tf_unique.layers, name), globs=names):
-            runner.run(test)
+    for module in (tf_unique.layers, tf_unique.optimizers):
+        for name in module.__all__:
+            for test in finder.find(getattr(module, name), globs=names):
+                runner.run(test)
     assert runner.tries > 10 and runner.failures == 0
 
 
@@ -79,13 +81,25 @@ def test_examples(example, verdict, capsys, monkeypatch):
 
 
 @pytest.mark.slow
+def test_the_corpus_example_writes_each_paragraph_once_even_if_run_again(tmp_path):
+    (corpus := tmp_path / "corpus").mkdir()
+    (corpus / "a.txt").write_bytes(b"one\ntwo\n\nthree\n\n\nfour\n")
+    (corpus / "b.txt").write_bytes(b"\xef\xbb\xbfone\r\ntwo\r\n\r\nfive\xff")
+    arguments = ROOT / "examples/dedup_corpus.py", corpus, "--output", tmp_path / "out"
+    for _ in range(2):
+        assert "it dropped 1." in run_python(RUN_FILE, *arguments)
+    written = b"".join(map(Path.read_bytes, tmp_path.glob("out/*.txt"))).split(b"\n\n")
+    assert sorted(written) == [b"", b"five\xff", b"four", b"one\ntwo", b"three"]
+
+
+@pytest.mark.slow
 def test_the_benchmark_runs_on_small_inputs():
     suites = [
         *("ids", "types", "slices", "sorted", "rows", "consecutive", "portable"),
         *("awkward", "xla", "jobs", "lookup", "batches", "categories", "values"),
         *("busy", "streams", "small", "long_rows", "served", "records", "datasets"),
+        *("frames", "joins"),
     ]
-    code = "import os, sys; os.execv(sys.executable, [sys.executable, *sys.argv[1:]])"
     flags = ["--keys=1000", "--rounds=1"]
-    output = run_python(code, ROOT / "benchmarks/run.py", *flags, *suites)
+    output = run_python(RUN_FILE, ROOT / "benchmarks/run.py", *flags, *suites)
     assert output.count("geometric mean") >= len(suites)

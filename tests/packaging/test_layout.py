@@ -15,7 +15,7 @@ PACKAGE = Path(tf_unique.__file__).parent
 # Each may import only from those before it.
 LAYERS = [
     *("_process", "_tensors", "_calls", "_compose", "_backends", "_replicas"),
-    *("_streams", "_api", "layers", "onnx"),
+    *("_streams", "_api", "layers", "optimizers", "onnx"),
 ]
 OTHER_VALUES = {
     "out_idx": tf.int64,

@@ -150,3 +150,40 @@ def test_a_worker_without_the_xla_library_says_what_to_run(follows_the_advice):
         worker.communicate()
     advice = "accelerate_xla() first, in the process that runs the op: in a cluster"
     assert ("Gives [0 1 0]" if follows_the_advice else advice) in output
+
+
+TRAIN_AND_REFRESH = """
+from tf_unique.optimizers import Adagrad, LazyAdam
+with strategy.scope():
+    words = tf_unique.layers.Lookup(3, key_dtype="int64")
+    embedding = keras.layers.Embedding(3, 1, "ones")
+    embedding.build([None])
+    optimizers = LazyAdam(0.25), Adagrad(0.25, initial_accumulator_value=0.0)
+    for optimizer in optimizers:
+        optimizer.build(embedding.weights)
+
+def rows_of(keys):
+    return embedding(words(keys)).numpy().round(3).ravel().tolist()
+
+def train(optimizer, keys):
+    def on_replica():
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(embedding(words(keys, training=True)))
+        optimizer.apply(tape.gradient(loss, embedding.weights), embedding.weights)
+    coordinator.schedule(tf.function(lambda: strategy.run(on_replica)))
+    coordinator.join()
+
+train(optimizers[0], [7, 7, 7])
+train(optimizers[1], [5, 5, 7, 9])
+assert rows_of([7, 5, 9]) == [0.5, 0.75, 0.75], rows_of([7, 5, 9])
+assert words.refresh([9, 5, 9], embedding.weights).numpy().tolist() == [1]
+assert "/job:ps/" in words._keys.vocabulary.resource_handle.device
+on_a_worker = coordinator.schedule(tf.function(lambda: words([9, 5, 7])))
+assert np.array_equal(on_a_worker.fetch(), [1, 2, 0])
+assert rows_of([9]) == [0.75]
+"""
+
+
+@pytest.mark.slow
+def test_the_optimizers_and_refresh(tmp_path):
+    run_on_a_cluster(TRAIN_AND_REFRESH, tmp_path, workers=1, servers=2)

@@ -124,7 +124,7 @@ def test_automatic_sharding_needs_a_choice():
 
 
 WORKER = """
-    import json, sys, tensorflow as tf, tf_unique
+    import json, sys, pytest, tensorflow as tf, tf_unique
     strategy = tf.distribute.MultiWorkerMirroredStrategy()
     index = strategy.cluster_resolver.task_id
     files = tf.data.Dataset.list_files(f"{sys.argv[1]}/*", shuffle=True, seed=index)
@@ -135,6 +135,10 @@ WORKER = """
         parts = (strategy.experimental_local_results(batch)[0] for batch in batches)
         return [line.decode() for part in parts for line in part.numpy()]
 
+    with strategy.scope():
+        embedding = tf.Variable(tf.zeros([9]))
+    with pytest.raises(ValueError, match="refresh cannot run under MultiWorker"):
+        tf_unique.layers.Lookup(9).refresh([7], embedding)
     try:
         read(tf_unique.drop_duplicates(lines))
     except tf.errors.OpError as error:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import tensorflow as tf
@@ -61,20 +61,31 @@ def _wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
 
 def _held_by(outer: Any) -> list[Any]:
     """Returns the tables among the attributes of a layer, and of those inside it."""
-    held: dict[int, Any] = {}
-
-    def search(value: Any) -> None:
-        if hasattr(type(value), "_stored_tables"):
-            held.update((id(table), table) for table in value._stored_tables())
-        elif isinstance(value, (list, tuple, dict)):
-            for entry in value.values() if isinstance(value, dict) else value:
-                search(entry)
-
-    for layer in outer._flatten_layers() if hasattr(outer, "_flatten_layers") else ():
-        for name, value in sorted(vars(layer).items()):
-            if not name.startswith("_self_"):  # Those are TensorFlow's own records.
-                search(value)
+    layers = [*outer._flatten_layers()] if hasattr(outer, "_flatten_layers") else []
+    held = {
+        id(table): table
+        for layer in layers
+        for name, value in sorted(vars(layer).items())
+        if not name.startswith("_self_")  # Those are TensorFlow's own records.
+        for table in _tables_in([value])
+    }
+    for layer in layers:  # Keras 3 knows of a Lookup, and legacy Keras does not.
+        held.pop(id(layer), None)
     return [*held.values()]
+
+
+def _tables_in(values: Any) -> Iterator[Any]:
+    # Layers hold long lists of words too, so this goes by type.
+    kinds = {
+        kind
+        for kind in {*map(type, values)}
+        if hasattr(kind, "_stored_tables") or issubclass(kind, (list, tuple, dict))
+    }
+    for value in (value for value in values if type(value) in kinds) if kinds else ():
+        if isinstance(value, (list, tuple, dict)):
+            yield from _tables_in(value.values() if isinstance(value, dict) else value)
+        else:
+            yield from value._stored_tables()
 
 
 def _get_weights(original: Any, layer: Any, held: list[Any]) -> list[Any]:

@@ -25,6 +25,16 @@ class IdLayout(NamedTuple):
     def first_known(self) -> int:
         return self.first_unknown + self.num_oov_indices
 
+    def check_salt(self, dtype: tf.DType) -> None:
+        is_hashed = dtype == tf.string or (
+            dtype.is_integer and self.oov_method == "farmhash"
+        )
+        if self.salt is not None and not is_hashed:
+            raise ValueError(
+                f"salt needs oov_method='farmhash' for integers, or else strings, but "
+                f"the keys are {dtype.name} and oov_method is {self.oov_method!r}"
+            )
+
     def ids_of(self, keys: tf.Tensor, idx: tf.Tensor) -> tf.Tensor:
         """Takes each key's place in the vocabulary, or -1."""
         ids = idx + _int64(self.first_known - self.has_mask)
@@ -67,8 +77,6 @@ class IdLayout(NamedTuple):
         if count == 1:
             return _int64(self.first_unknown)
         if keys.dtype.is_integer and self.oov_method == "floormod":
-            if self.salt is not None:
-                raise ValueError("With integer keys, salt needs oov_method='farmhash'")
             buckets = tf.cast(keys, tf.int64) % count
         elif keys.dtype.is_integer or keys.dtype == tf.string:
             text = keys if keys.dtype == tf.string else tf.strings.as_string(keys)
@@ -76,10 +84,6 @@ class IdLayout(NamedTuple):
                 tf.strings.to_hash_bucket_fast(text, count)
                 if self.salt is None
                 else tf.strings.to_hash_bucket_strong(text, count, self.salt)
-            )
-        elif self.salt is not None:
-            raise ValueError(
-                f"salt needs integers or strings, but got {keys.dtype.name}"
             )
         else:  # Keras has no rule for these.
             buckets = hashing.buckets_of([tf.reshape(keys, [-1])], count)

@@ -116,6 +116,9 @@ class KeyedLayer(keras.layers.Layer):
     def load_own_variables(self, store: Any) -> None:
         self._keys.load(store)
 
+    def _stored_tables(self) -> list[KeyedLayer]:
+        return [self]
+
     def _refuse_stateless_call(self) -> None:
         scope = get_stateless_scope()
         if scope is not None and scope.get_current_value(self._keys) is not None:

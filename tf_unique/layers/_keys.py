@@ -77,6 +77,7 @@ class Keys(keras.Variable):
         return vocabulary
 
     def _create(self, dtype: tf.DType) -> Vocabulary:
+        self._layer._ids.check_salt(dtype)
         with tf.init_scope():
             with tf.device(self._server()):
                 self._vocabulary = self._new_vocabulary(dtype, self._equal_nan)

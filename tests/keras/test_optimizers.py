@@ -1,0 +1,246 @@
+"""LazyAdam and Adagrad, against NumPy and against Keras on dense gradients."""
+
+import importlib.util
+import json
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from processes import run_python
+
+import tf_unique
+from tf_unique.optimizers import Adagrad, LazyAdam
+
+ROWS, RATE = 12, 0.1
+START = np.float32(np.random.default_rng(1).normal(size=[ROWS, 3]))
+STOCK = {LazyAdam: keras.optimizers.Adam, Adagrad: keras.optimizers.Adagrad}
+each_kind = pytest.mark.parametrize("kind", STOCK)
+
+
+def gradients(steps=6):
+    """Each has repeats and leaves rows out, and the third is empty."""
+    random = np.random.default_rng(0)
+    for step in range(steps):
+        rows = random.choice(random.choice(ROWS, 4), 0 if step == 2 else 9)
+        yield np.float32(random.normal(size=[len(rows), 3])), rows
+
+
+def summed(values, rows):
+    total = np.zeros([ROWS, 3], np.float32)
+    np.add.at(total, rows, values)
+    return total
+
+
+def clipped(total, clipnorm=None, global_clipnorm=None, clipvalue=None):
+    if limit := clipnorm or global_clipnorm:
+        return total * limit / max(np.linalg.norm(total), limit)
+    return np.clip(total, -clipvalue, clipvalue) if clipvalue else total
+
+
+def expected(kind, amsgrad=False, loss_scale_factor=1, **clipping):
+    table, (first, second, most) = np.float64(START), np.zeros([3, ROWS, 3])
+    for step, (values, rows) in enumerate(gradients(), 1):
+        at = np.unique(rows)
+        g = clipped(summed(values, rows) / loss_scale_factor, **clipping)[at]
+        if kind is Adagrad:
+            second[at] += g**2
+            table[at] -= RATE * g / np.sqrt(0.1 + second[at] + 1e-7)
+            continue
+        first[at] = 0.9 * first[at] + 0.1 * g
+        second[at] = 0.999 * second[at] + 0.001 * g**2
+        most = np.maximum(most, second) if amsgrad else second
+        rate = RATE * np.sqrt(1 - 0.999**step) / (1 - 0.9**step)
+        table[at] -= rate * first[at] / (np.sqrt(most[at]) + 1e-7)
+    return table
+
+
+def trained(optimizer, wrap=lambda step: step, dense=False, dtype="float32"):
+    table = keras.Variable(START.astype(dtype), dtype=dtype)
+    optimizer.build([table])
+
+    @wrap
+    def step(values, rows):
+        gradient = tf.IndexedSlices(
+            tf.cast(values, dtype), rows, tf.constant([ROWS, 3])
+        )
+        optimizer.apply(
+            [tf.convert_to_tensor(gradient) if dense else gradient], [table]
+        )
+
+    for values, rows in gradients():
+        step(tf.constant(values), tf.constant(rows))
+    return table.numpy()
+
+
+def assert_close(actual, wanted):
+    np.testing.assert_allclose(actual, wanted, rtol=1e-4, atol=1e-5)
+
+
+def compiled(step):
+    return tf.function(step, jit_compile=True)
+
+
+@each_kind
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda step: step,
+        tf.function,
+        pytest.param(compiled, marks=pytest.mark.xla),
+        pytest.param(
+            lambda f: tf_unique.portable()(compiled(f)), marks=pytest.mark.xla
+        ),
+    ],
+    ids=["eager", "graph", "xla", "xla on stock ops"],
+)
+def test_it_agrees_with_numpy(kind, wrap):
+    assert_close(trained(kind(RATE), wrap), expected(kind))
+
+
+@each_kind
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"clipnorm": 1.5},
+        {"global_clipnorm": 1.5},
+        {"clipvalue": 0.7},
+        {"loss_scale_factor": 8.0},
+    ],
+    ids=str,
+)
+def test_clipping_and_scaling_act_on_the_sums_and_leave_other_rows(kind, options):
+    assert_close(trained(kind(RATE, **options)), expected(kind, **options))
+
+
+def test_amsgrad_and_float64():
+    optimizer = LazyAdam(RATE, amsgrad=True)
+    assert_close(trained(optimizer, dtype="float64"), expected(LazyAdam, amsgrad=True))
+
+
+@each_kind
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"weight_decay": 0.3},
+        {"gradient_accumulation_steps": 2, "clipnorm": 1.0},
+        {"use_ema": True, "ema_momentum": 0.5, "ema_overwrite_frequency": 2},
+    ],
+    ids=lambda options: next(iter(options)),
+)
+def test_an_option_that_touches_every_row_gives_keras_result(kind, options):
+    wanted = trained(STOCK[kind](RATE, **options), dense=True)
+    assert_close(trained(kind(RATE, **options), tf.function), wanted)
+
+
+@each_kind
+def test_on_dense_gradients_it_is_keras_own(kind):
+    rate = keras.optimizers.schedules.ExponentialDecay(RATE, 1, 0.5)
+    ours, theirs = (trained(each(rate), dense=True) for each in (kind, STOCK[kind]))
+    assert np.array_equal(ours, theirs)
+    assert_close(trained(Adagrad(rate)), trained(STOCK[Adagrad](rate), dense=True))
+
+
+@pytest.mark.slow
+def test_lazy_adam_is_pytorchs_sparse_adam():
+    code = f"""
+        import json, torch
+        table = torch.tensor({START.tolist()}, requires_grad=True)
+        optimizer = torch.optim.SparseAdam([table], {RATE}, eps=1e-7)
+        for values, rows in {[(v.tolist(), r.tolist()) for v, r in gradients()]}:
+            values = torch.tensor(values).reshape(-1, 3)
+            table.grad = torch.sparse_coo_tensor([rows], values, table.shape)
+            optimizer.step()
+        print(json.dumps(table.tolist()))
+    """
+    if not importlib.util.find_spec("torch"):
+        pytest.skip("PyTorch is not installed")
+    assert_close(trained(LazyAdam(RATE)), json.loads(run_python(code).splitlines()[-1]))
+
+
+IDS = np.random.default_rng(2).integers(ROWS - 1, size=[32, 4])  # Not the last row.
+IDS[8:] %= 5
+TARGETS = np.float32(IDS.mean(1, keepdims=True) / ROWS)
+
+
+def model_with(optimizer, **options):
+    model = keras.Sequential(
+        [
+            keras.Input([4], dtype="int64"),
+            keras.layers.Embedding(ROWS, 3, keras.initializers.Constant(START)),
+            keras.layers.Flatten(),
+            keras.layers.Dense(1, kernel_initializer=keras.initializers.Constant(0.1)),
+        ]
+    )
+    model.compile(optimizer, "mse", **options)
+    return model
+
+
+def fitted(model, rows=slice(None)):
+    model.fit(IDS[rows], TARGETS[rows], batch_size=8, shuffle=False, verbose=0)
+    return model.get_weights()[0]
+
+
+@each_kind
+@pytest.mark.xla
+def test_fit_under_xla(kind):
+    assert_close(
+        fitted(model_with(kind(RATE), jit_compile=True)), fitted(model_with(kind(RATE)))
+    )
+
+
+@each_kind
+@pytest.mark.medium
+def test_mixed_precision_stays_lazy(kind, request):
+    exact = fitted(model_with(kind(0.01)))
+    keras.mixed_precision.set_global_policy("mixed_float16")
+    request.addfinalizer(lambda: keras.mixed_precision.set_global_policy("float32"))
+    scaled = keras.optimizers.LossScaleOptimizer(kind(0.01), initial_scale=64.0)
+    model = model_with(scaled)
+    after_one_step = fitted(model, slice(8))
+    table = fitted(model, slice(8, None))
+    assert np.array_equal(table[5:], after_one_step[5:])
+    np.testing.assert_allclose(table, exact, atol=2e-3)
+
+
+@each_kind
+@pytest.mark.medium
+def test_mirrored_replicas_sum_each_others_duplicates(kind):
+    with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():
+        model = model_with(kind(RATE))
+    assert_close(fitted(model), fitted(model_with(kind(RATE))))
+    copies = model.layers[0].embeddings.value.values
+    assert np.array_equal(*copies)
+
+
+def through_a_keras_file(model, _, folder):
+    model.save(folder / "it.keras")
+    return keras.saving.load_model(folder / "it.keras")
+
+
+def through_a_weights_file(model, target, folder):
+    model.save_weights(folder / "it.weights.h5")
+    target.load_weights(folder / "it.weights.h5")
+    return target
+
+
+def through_a_checkpoint(model, target, folder):
+    path = tf.train.Checkpoint(model, state=model.optimizer.variables).write(
+        f"{folder}/it"
+    )
+    tf.train.Checkpoint(target, state=target.optimizer.variables).read(path)
+    return target
+
+
+@each_kind
+@pytest.mark.parametrize(
+    "move", [through_a_keras_file, through_a_weights_file, through_a_checkpoint]
+)
+@pytest.mark.medium
+def test_training_resumes(kind, move, tmp_path):
+    model, target = model_with(kind(RATE)), model_with(kind(RATE))
+    fitted(model, slice(16))
+    target.optimizer.build(target.trainable_variables)
+    resumed = move(model, target, tmp_path)
+    assert type(resumed.optimizer) is kind
+    assert_close(fitted(resumed, slice(16, None)), fitted(model, slice(16, None)))
