@@ -33,6 +33,8 @@ struct StringAccess {
   // The same for `count` strings in a row, at a fraction of the cost.
   void (*view_many)(const void* strings, int count, std::string_view* views);
   void (*assign)(void* string, std::string_view value);
+  // If not 0, an object whose first byte lacks these bits holds all its string.
+  uint8_t outside_bits;
 };
 
 struct Keys {

@@ -40,6 +40,7 @@ enum class Path {
   kWideNeighbours,
   kInputInOrder,
   kLoneDirectTable,
+  kDirectRounds,
   kSharedDirectTable,
   kSingleTable,
   kPrefixTable,
@@ -90,8 +91,13 @@ struct Tuning {
   // beats hashing up to this many slots a key.
   int64_t max_direct_slots_per_key = 4;
 
-  // Sharing the direct table takes a second pass over the keys, and twice the
-  // work. So it needs several threads.
+  // While at most one key in this many is new, other threads help to look up
+  // rounds of so many. With more, they would fight over the table's lines.
+  int64_t keys_per_new_word = 32;
+  int64_t direct_round_keys = 1 << 18;
+
+  // Filling the direct table from all threads takes a second pass over the
+  // keys, and twice the work. So it needs several threads.
   int64_t min_shared_direct_keys = 1 << 18;
   int min_shared_direct_threads = 4;
 

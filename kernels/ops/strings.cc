@@ -10,6 +10,7 @@ namespace tf_unique::ops {
 namespace {
 
 static_assert(sizeof(tensorflow::tstring) == sizeof(TF_TString));
+static_assert(TF_TSTR_SMALL == 0);
 
 std::string_view View(const void* string) {
   const auto& text = *static_cast<const tensorflow::tstring*>(string);
@@ -56,7 +57,7 @@ void Assign(void* string, std::string_view value) {
 
 }  // namespace
 
-const StringAccess kTensorStrings = {View, ViewMany, Assign};
+const StringAccess kTensorStrings = {View, ViewMany, Assign, TF_TSTR_TYPE_MASK};
 
 void RequireRoomForCopies(const void* string, int64_t copies) {
   const size_t size = View(string).size();

@@ -169,6 +169,8 @@ void ShrinkTuning(Choices& choices, cpu::Tuning& tuning) {
   tuning.max_partition_bits = choices.OneOf({1, 3, 10});
   tuning.max_pairwise_keys = choices.OneOf({0, 12});
   tuning.max_table_row_keys = choices.OneOf({20, 1 << 10});
+  tuning.keys_per_new_word = choices.OneOf({0, 2, 32});
+  tuning.direct_round_keys = choices.OneOf({32, 96, 1 << 18});
   tuning.max_scanning_threads = choices.OneOf({1, 6});
   tuning.max_insertion_sort_keys = choices.OneOf({1, 24});
   tuning.min_sampled_keys = choices.OneOf({2, 6});

@@ -9,31 +9,65 @@ namespace {
 
 constexpr uint32_t kUnseen = UINT32_MAX;
 
-// One pass, in which a slot holds its word's id.
-Groups AddressAlone(const Context& context, const Words& words, uint32_t* slots,
-                    int32_t* idx) {
-  const int64_t most = std::min<int64_t>(words.count(), words.span() + 1);
+// One pass, in which a slot holds its word's id. While new words are rare, all
+// threads look a round of them up, and this one settles those that were unseen.
+Groups AddressInOrder(const Context& context, const Words& words,
+                      uint32_t* slots, int32_t* idx) {
+  const Tuning& tuning = context.tuning;
+  const int64_t count = words.count();
+  const uint64_t base = words.base();
+  const int64_t most = std::min<int64_t>(count, words.span() + 1);
   Groups groups{0, context.Allocate<int32_t>(most)};
-  int32_t unwanted[kBlockKeys];
-  words.ForEachBlock(
-      0, words.count(), [&](int64_t start, const uint64_t* block, int count) {
-        Vectorized(context.tuning, [&, block, count, slots, base = words.base(),
-                                    found = idx ? idx + start : unwanted] {
-          ForEachReadingAhead(block, count, [=](int64_t i) {
-            found[i] = slots[block[i] - base];
-          });
-          ForEachWhere(
-              count, [=](int64_t i) { return found[i] < 0; },
-              [&](int64_t i) {
-                uint32_t& slot = slots[block[i] - base];
-                if (slot == kUnseen) {
-                  slot = groups.count++;
-                  groups.first[slot] = start + i;
-                }
-                found[i] = slot;
-              });
-        });
-      });
+  const auto look_up = [=](const uint64_t* block, int length, int32_t* found) {
+    ForEachReadingAhead(block, length,
+                        [=](int64_t i) { found[i] = slots[block[i] - base]; });
+  };
+  const auto settle = [&, slots, base](uint64_t word, int64_t position) {
+    uint32_t& slot = slots[word - base];
+    if (slot == kUnseen) groups.first[slot = groups.count++] = position;
+    return slot;
+  };
+  const auto address = [&](int64_t start, const uint64_t* block, int length) {
+    int32_t unwanted[kBlockKeys];
+    Vectorized(tuning, [=, found = idx ? idx + start : unwanted] {
+      look_up(block, length, found);
+      ForEachWhere(
+          length, [=](int64_t i) { return found[i] < 0; },
+          [=](int64_t i) { found[i] = settle(block[i], start + i); });
+    });
+  };
+
+  const auto address_together = [&](int64_t begin, int64_t end) {
+    tuning.paths.Note(Path::kDirectRounds);
+    const Words round = words.Slice(begin, end);
+    const Marks unseen(context, end - begin);
+    ForEachBlock(context, end - begin, 1, [&](int64_t start, int length) {
+      uint64_t buffer[kBlockKeys];
+      int32_t unwanted[kBlockKeys];
+      int32_t* found = idx ? idx + begin + start : unwanted;
+      look_up(round.Read(start, length, buffer), length, found);
+      unseen.SetRange(start, length, [=](int64_t i) { return found[i] < 0; });
+    });
+    unseen.ForEach(0, end - begin, [&](int64_t i) {
+      const uint32_t id = settle(round[i], begin + i);
+      if (idx != nullptr) idx[begin + i] = id;
+    });
+  };
+
+  bool is_shared = false;
+  for (int64_t begin = 0, end; begin < count; begin = end) {
+    const int64_t before = groups.count;
+    end = std::min(count, begin + (is_shared ? tuning.direct_round_keys
+                                             : tuning.task_keys));
+    if (is_shared) {
+      address_together(begin, end);
+    } else {
+      words.ForEachBlock(begin, end, address);
+    }
+    is_shared =
+        context.threads > 1 && count - end >= tuning.direct_round_keys &&
+        (groups.count - before) * tuning.keys_per_new_word <= end - begin;
+  }
   return groups;
 }
 
@@ -92,7 +126,7 @@ Groups GroupByAddress(const Context& context, const Words& words,
   tuning.paths.Note(sharing_pays ? Path::kSharedDirectTable
                                  : Path::kLoneDirectTable);
   return sharing_pays ? AddressTogether(context, words, slots.data(), idx)
-                      : AddressAlone(context, words, slots.data(), idx);
+                      : AddressInOrder(context, words, slots.data(), idx);
 }
 
 }  // namespace tf_unique::cpu

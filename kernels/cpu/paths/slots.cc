@@ -128,19 +128,24 @@ void Slots::Enter(int32_t first_id, int count, uint32_t* places) const {
   });
 }
 
+// An atomic waits for its cache line alone, and of a long burst of prefetches
+// most are dropped. So these stay a few words ahead.
 void Slots::EnterAtomically(int32_t first_id, int count,
-                            uint32_t* places) const {
-  for (int i = 0; i < count; ++i) PrefetchFar(ids + places[i]);
-  Unsettled open;
-  open.count = count;
-  std::iota(open.which, open.which + count, 0);
-  InRounds(open, [=, *this](int64_t i) {
-    const uint32_t slot = std::exchange(places[i], (places[i] + 1) & last_slot);
-    int32_t empty = kAbsent;
-    return !__atomic_compare_exchange_n(ids + slot, &empty, first_id + i,
-                                        /*weak=*/false, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED);
-  });
+                            const uint32_t* places) const {
+  constexpr int kAhead = 24;
+  for (int i = -kAhead; i < count; ++i) {
+    if (i + kAhead < count) __builtin_prefetch(ids + places[i + kAhead], 1);
+    if (i < 0) continue;
+    for (uint32_t slot = places[i];; slot = (slot + 1) & last_slot) {
+      int32_t empty = kAbsent;
+      if (__atomic_load_n(ids + slot, __ATOMIC_RELAXED) == kAbsent &&
+          __atomic_compare_exchange_n(ids + slot, &empty, first_id + i,
+                                      /*weak=*/false, __ATOMIC_RELAXED,
+                                      __ATOMIC_RELAXED)) {
+        break;
+      }
+    }
+  }
 }
 
 void Slots::Prefetch(int count, const uint32_t* places) const {

@@ -52,7 +52,8 @@ struct Slots {
   void Enter(int32_t first_id, int count, uint32_t* places) const;
 
   // The same, beside other threads. A slot is written only once.
-  void EnterAtomically(int32_t first_id, int count, uint32_t* places) const;
+  void EnterAtomically(int32_t first_id, int count,
+                       const uint32_t* places) const;
 
   // For a table beyond the cache: fetches the slots, and then their words.
   void Prefetch(int count, const uint32_t* places) const;

@@ -1,11 +1,13 @@
 #include "kernels/cpu/records/pairs.h"
 
 #include "kernels/core/codes.h"
-#include "kernels/cpu/runtime/read_ahead.h"
 #include "kernels/cpu/words/byte_hash.h"
 
 namespace tf_unique::cpu {
 namespace {
+
+// Of a long burst of prefetches most are dropped, so they stay this far ahead.
+constexpr int kAhead = 24;
 
 bool BytesDiffer(std::string_view a, std::string_view b) {
   return a.size() < 8 ? a != b : !AreEqual(a, b);
@@ -48,23 +50,30 @@ bool RunDiffers(const Column& a, std::string_view ours, const Column& b,
   return differ;
 }
 
-// Where the search for a key's parts starts.
-const void* FirstRead(const Column& column, int64_t key) {
-  if (column.runs != nullptr) return column.runs + key;
-  if (!column.has_runs) return column.Address(key * column.inner);
-  return static_cast<const char*>(column.splits.splits) +
-         key * (column.splits.splits_are_int64 ? 8 : 4);
+// Whether two strings are the same objects, and those hold their own bytes.
+bool AreTwins(const Keys& a, int64_t i, const Keys& b, int64_t j) {
+  const std::string_view ours(a.Address(i), a.part_bytes);
+  return (ours[0] & a.strings.outside_bits) == 0 &&
+         AreEqual(ours, {b.Address(j), ours.size()});
 }
 
 }  // namespace
 
+// The right ones lie anywhere, and their cache misses should overlap.
 template <typename Visit>
-void Pairs::ForEachPart(int64_t width, const Visit& visit) const {
-  if (width == 1) {
-    for (int i = 0; i < count_; ++i) visit(lefts_[i], rights_[i]);
-    return;
-  }
-  for (int i = 0; i < count_; ++i) {
+void Pairs::ForEachPart(const Column& right, const Visit& visit) const {
+  const int64_t width = right.inner, bytes = width * right.part_bytes;
+  const char* keys = right.Address(0);
+  for (int i = -kAhead; i < count_; ++i) {
+    if (i + kAhead < count_) {
+      const char* soon = keys + rights_[i + kAhead] * bytes;
+      Prefetch({soon, static_cast<size_t>(bytes - (bytes > 0))});
+    }
+    if (i < 0) continue;
+    if (width == 1) {
+      visit(lefts_[i], rights_[i]);
+      continue;
+    }
     for (int64_t j = 0; j < width; ++j) {
       visit(lefts_[i] * width + j, rights_[i] * width + j);
     }
@@ -72,14 +81,15 @@ void Pairs::ForEachPart(int64_t width, const Visit& visit) const {
 }
 
 bool Pairs::RunsDiffer(const Column& a, const Column& b) const {
-  for (int i = 0; i < count_; ++i) {
-    Prefetch(a.Bytes(lefts_[i]));
-    Prefetch(b.Bytes(rights_[i]));
-  }
   bool differ = false;
-  for (int i = 0; i < count_; ++i) {
-    const std::string_view ours = a.Bytes(lefts_[i]);
-    const std::string_view theirs = b.Bytes(rights_[i]);
+  for (int i = -kAhead; i < count_; ++i) {
+    if (i + kAhead < count_) {
+      Prefetch(a.Bytes(lefts_[i + kAhead]));
+      Prefetch(b.Bytes(rights_[i + kAhead]));
+    }
+    if (i < 0) continue;
+    const std::string_view ours = a.Bytes(lefts_[i]),
+                           theirs = b.Bytes(rights_[i]);
     differ |= a.is_plain_bytes() ? BytesDiffer(ours, theirs)
                                  : RunDiffers(a, ours, b, theirs);
   }
@@ -88,10 +98,13 @@ bool Pairs::RunsDiffer(const Column& a, const Column& b) const {
 
 bool Pairs::StringsDiffer(const Column& a, const Column& b) const {
   if (a.inner > 0 && !LiesInline(b, rights_[0] * b.inner)) {
-    ForEachPart(a.inner, [&](int64_t, int64_t j) { Prefetch(b.String(j)); });
+    ForEachPart(b, [&](int64_t, int64_t j) { Prefetch(b.String(j)); });
   }
+  const bool knows_objects =
+      a.strings.outside_bits != 0 && a.strings.view == b.strings.view;
   bool differ = false;
-  ForEachPart(a.inner, [&](int64_t i, int64_t j) {
+  ForEachPart(b, [&](int64_t i, int64_t j) {
+    if (knows_objects && AreTwins(a, i, b, j)) return;
     differ |= BytesDiffer(a.String(i), b.String(j));
   });
   return differ;
@@ -103,24 +116,18 @@ bool Pairs::NumbersDiffer(const Column& a, const Column& b) const {
     const Codes theirs =
         ours.Over(static_cast<const typename Codes::Code*>(b.data));
     bool differ = false;
-    ForEachPart(a.inner, [&, equal_nan = a.equal_nan](int64_t i, int64_t j) {
+    ForEachPart(b, [&, equal_nan = a.equal_nan](int64_t i, int64_t j) {
       differ |= CodesDiffer<Codes>(ours[i], theirs[j], equal_nan);
     });
     return differ;
   });
 }
 
-bool Pairs::AreAllEqual(const Records& left, const Records& right) const {
-  if (count_ == 0) return true;
-  // They lie anywhere, and their cache misses should overlap.
-  for (size_t c = 0; c < left.size(); ++c) {
-    const Column a = left[c], b = right[c];
-    for (int i = 0; i < count_; ++i) {
-      PrefetchFar(FirstRead(a, lefts_[i]));
-      PrefetchFar(FirstRead(b, rights_[i]));
-    }
-  }
-  for (size_t c = 0; c < left.size(); ++c) {
+bool Pairs::AreAllEqual(const Records& left, const Records& right,
+                        int implied) const {
+  const int columns = count_ == 0 ? 0 : left.size();
+  for (int c = 0; c < columns; ++c) {
+    if (c == implied) continue;
     const Column &a = left[c], &b = right[c];
     if (a.has_runs                ? RunsDiffer(a, b)
         : a.kind == Kind::kString ? StringsDiffer(a, b)

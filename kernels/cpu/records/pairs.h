@@ -19,14 +19,16 @@ class Pairs {
     count_ += is_wanted;
   }
 
-  bool AreAllEqual(const Records& left, const Records& right) const;
+  // It skips the column `implied`, of RecordWords.
+  bool AreAllEqual(const Records& left, const Records& right,
+                   int implied) const;
 
  private:
   bool RunsDiffer(const Column& a, const Column& b) const;
   bool StringsDiffer(const Column& a, const Column& b) const;
   bool NumbersDiffer(const Column& a, const Column& b) const;
   template <typename Visit>
-  void ForEachPart(int64_t width, const Visit& visit) const;
+  void ForEachPart(const Column& right, const Visit& visit) const;
 
   int count_ = 0;
   int32_t lefts_[kBlockKeys];

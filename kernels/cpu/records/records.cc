@@ -2,34 +2,50 @@
 
 #include <algorithm>
 #include <cstring>
+#include <type_traits>
 
 #include "kernels/core/codes.h"
+#include "kernels/cpu/runtime/bits.h"
 #include "kernels/cpu/runtime/read_ahead.h"
+#include "kernels/cpu/runtime/vectorize.h"
 #include "kernels/cpu/words/byte_hash.h"
 #include "kernels/cpu/words/string_blocks.h"
 
 namespace tf_unique::cpu {
 namespace {
 
+bool IsWord(const Column& column) {
+  return column.is_plain_bytes() && !column.has_runs && column.inner == 1 &&
+         column.part_bytes == 8;
+}
+
 // Sets `words[i] = join(words[i], code)` for each part of each key.
 template <typename Join>
 void JoinNumbers(const Keys& column, int64_t start, int count, uint64_t* words,
                  bool* has_nan, Join join) {
   WithCodes(column, [=, width = column.inner](auto codes) {
-    const auto take = [=](int i, int64_t offset) {
-      const auto code = codes[offset];
-      words[i] = join(words[i], code);
-      if (codes.kHasNan) has_nan[i] |= IsNan<decltype(codes)>(code);
-    };
-    if (width == 1) {
-      for (int64_t byte = 0; byte < count * column.part_bytes; byte += 64) {
-        ReadAhead(column.Address(start + count), byte);
+    using Codes = decltype(codes);
+    // Vectors work out the codes, which a multiplication cannot share in.
+    typename Codes::Code block[kBlockKeys];
+    constexpr int kLineKeys = 64 / sizeof block[0];
+    for (int64_t j = 0; j < width; ++j) {
+      const auto read = [&](auto stride) {
+        for (int i = 0; i < count; ++i)
+          block[i] = codes[(start + i) * stride + j];
+      };
+      width == 1 ? read(std::integral_constant<int64_t, 1>()) : read(width);
+      for (int i = 0; Codes::kHasNan && i < count; ++i) {
+        has_nan[i] |= IsNan<Codes>(block[i]);
       }
-      for (int i = 0; i < count; ++i) take(i, start + i);
-      return;
-    }
-    for (int i = 0; i < count; ++i) {
-      for (int64_t j = 0; j < width; ++j) take(i, (start + i) * width + j);
+      const int64_t next =
+          ((start + count) * width + j * count) * sizeof block[0];
+      int i = 0;
+      for (; i + kLineKeys <= count; i += kLineKeys) {
+        ReadAhead(column.data, next + i * sizeof block[0]);
+        for (int k = i; k < i + kLineKeys; ++k)
+          words[k] = join(words[k], block[k]);
+      }
+      for (; i < count; ++i) words[i] = join(words[i], block[i]);
     }
   });
 }
@@ -124,8 +140,9 @@ int64_t WorkOf(const Records& records) {
   return work;
 }
 
-RecordWords::RecordWords(const Records& layout, uint64_t seed, uint64_t mask)
-    : seed_(seed), mask_(mask) {
+RecordWords::RecordWords(const Tuning& tuning, const Records& layout,
+                         uint64_t seed, uint64_t mask)
+    : tuning_(&tuning), seed_(seed), mask_(mask) {
   int64_t bytes = 0;
   bool has_strings = false, has_runs = false, has_distinct_nans = false;
   for (const Column& column : layout) {
@@ -137,7 +154,7 @@ RecordWords::RecordWords(const Records& layout, uint64_t seed, uint64_t mask)
   const bool is_one_part = layout.size() == 1 && layout[0].inner == 1;
   if (has_strings || has_runs) {
     way_ = is_one_part && !has_runs ? Way::kOneString : Way::kHashed;
-  } else if (is_one_part && bytes == 8 && layout[0].is_plain_bytes()) {
+  } else if (is_one_part && IsWord(layout[0])) {
     way_ = Way::kInPlace;
   } else {
     // The hash of a NaN needs a bit that tells it from a packed word.
@@ -146,6 +163,11 @@ RecordWords::RecordWords(const Records& layout, uint64_t seed, uint64_t mask)
   const bool is_exact =
       way_ == Way::kInPlace || (way_ == Way::kPacked && !has_distinct_nans);
   hashed_bit_ = is_exact ? 0 : kHashedBit;
+  if (way_ != Way::kHashed) return;
+  always_ = kHashedBit;
+  for (size_t c = 0; c < layout.size() && implied_column_ < 0; ++c) {
+    if (IsWord(layout[c])) implied_column_ = c;
+  }
 }
 
 const uint64_t* RecordWords::Read(const Records& records, int64_t start,
@@ -159,30 +181,47 @@ const uint64_t* RecordWords::Read(const Records& records, int64_t start,
     std::copy_n(block.words(), count, buffer);
     return buffer;
   }
+  Vectorized(*tuning_,
+             [=, &records] { Join(records, start, count, salt, buffer); });
+  return buffer;
+}
+
+void RecordWords::Join(const Records& records, int64_t start, int count,
+                       uint64_t salt, uint64_t* __restrict words) const {
   bool has_nan[kBlockKeys];
   std::fill_n(has_nan, count, false);
-  std::fill_n(buffer, count, way_ == Way::kHashed ? seed_ : 0);
-  for (const Column& column : records) {
+  std::fill_n(words, count, way_ == Way::kHashed ? seed_ : 0);
+  bool has_distinct_nans = false;
+  for (int c = 0; c < static_cast<int>(records.size()); ++c) {
+    has_distinct_nans |= records[c].nan_is_distinct();
+    if (c == implied_column_) continue;
     if (way_ == Way::kHashed) {
-      AbsorbColumn(column, seed_, start, count, buffer, has_nan);
+      AbsorbColumn(records[c], seed_, start, count, words, has_nan);
     } else {
       // In two steps, as a shift by 64 is undefined.
-      JoinNumbers(column, start, count, buffer, has_nan,
+      JoinNumbers(records[c], start, count, words, has_nan,
                   [](uint64_t word, auto code) {
                     return word << (8 * sizeof(code) - 1) << 1 | code;
                   });
     }
   }
-  if (!has_hashes()) return buffer;
-  const uint64_t nan_seed = Absorb(seed_, salt);
-  for (int i = 0; i < count; ++i) {
-    const bool is_alone = has_nan[i] && !records[0].equal_nan;
-    if (is_alone) buffer[i] = Absorb(nan_seed, start + i);
-    if (is_alone || way_ == Way::kHashed) {
-      buffer[i] = (buffer[i] & mask_) | kHashedBit;
+  const uint64_t mask = mask_, nan_seed = Absorb(seed_, salt);
+  if (implied_column_ >= 0) {
+    const auto* implied =
+        static_cast<const uint64_t*>(records[implied_column_].data) + start;
+    for (int i = 0; i < count; i += kWordsPerLine) {
+      ReadAhead(implied + i, count * sizeof(uint64_t));
     }
+    for (int i = 0; i < count; ++i) words[i] = (words[i] & mask) + implied[i];
+  } else if (way_ == Way::kHashed) {
+    for (int i = 0; i < count; ++i) words[i] &= mask;
   }
-  return buffer;
+  if (!has_distinct_nans) return;
+  ForEachWhere(
+      count, [&](int64_t i) { return has_nan[i]; },
+      [&](int64_t i) {
+        words[i] = (Absorb(nan_seed, start + i) & mask) | kHashedBit;
+      });
 }
 
 }  // namespace tf_unique::cpu

@@ -21,7 +21,8 @@ int64_t WorkOf(const Records& records);
 class RecordWords {
  public:
   // Keeps the bits `mask` of each hash.
-  RecordWords(const Records& layout, uint64_t seed, uint64_t mask);
+  RecordWords(const Tuning& tuning, const Records& layout, uint64_t seed,
+              uint64_t mask);
 
   // Returns up to kBlockKeys words, in `buffer` or where they already lie. A
   // record that equals nothing, for a NaN, gets a hash of its position and of
@@ -30,16 +31,25 @@ class RecordWords {
                        uint64_t salt, uint64_t* buffer) const;
 
   // Whether another record may have this word too.
-  bool IsHash(uint64_t word) const { return word & hashed_bit_; }
+  bool IsHash(uint64_t word) const { return (word | always_) & hashed_bit_; }
   // Whether a word has just the bytes of its record.
   bool are_records() const { return way_ == Way::kInPlace; }
   bool has_hashes() const { return hashed_bit_ != 0; }
+  // A column of 64-bit integers is added to the hash of the others, so two
+  // records with one word agree in it if they do in those. -1 if there is none.
+  int implied_column() const { return implied_column_; }
 
  private:
   enum class Way { kInPlace, kPacked, kOneString, kHashed };
 
+  void Join(const Records& records, int64_t start, int count, uint64_t salt,
+            uint64_t* words) const;
+
+  const Tuning* tuning_;
   Way way_;
+  int implied_column_ = -1;
   uint64_t hashed_bit_;
+  uint64_t always_ = 0;  // That bit, if all words are hashes.
   uint64_t seed_;
   uint64_t mask_;
 };

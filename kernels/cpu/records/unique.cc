@@ -1,5 +1,6 @@
 #include "kernels/cpu/records/unique.h"
 
+#include <algorithm>
 #include <atomic>
 
 #include "kernels/cpu/outputs/outputs.h"
@@ -8,6 +9,29 @@
 #include "kernels/cpu/runtime/parallel.h"
 
 namespace tf_unique::cpu {
+
+namespace {
+
+// Calls `visit(i)` for each key of a block that is not its group's first.
+template <typename Visit>
+void ForEachRepeat(const Groups& groups, int64_t start, int length,
+                   const Visit& visit) {
+  const int32_t *first = groups.first.data(), *end = first + groups.count;
+  bool is_first[kBlockKeys] = {};
+  for (first = std::lower_bound(first, end, start);
+       first < end && *first < start + length; ++first) {
+    is_first[*first - start] = true;
+  }
+  int32_t repeats[kBlockKeys];
+  int count = 0;
+  for (int i = 0; i < length; ++i) {
+    repeats[count] = start + i;
+    count += !is_first[i];
+  }
+  for (int i = 0; i < count; ++i) visit(repeats[i]);
+}
+
+}  // namespace
 
 // Two records that share a hash cost a new seed, and never change the result.
 Groups GroupRecords(const Context& context, const Records& records,
@@ -23,23 +47,17 @@ Groups GroupRecords(const Context& context, const Records& records,
     std::atomic<bool> collide{false};
     ForEachBlock(
         context, count, WorkOf(records), [&](int64_t start, int length) {
-          int32_t leaders[kBlockKeys];
-          for (int i = 0; i < length; ++i)
-            leaders[i] = groups.first[ids[start + i]];
           Pairs pairs;
-          ForEachWhere(
-              length,
-              [&, start = static_cast<int32_t>(start)](int32_t i) {
-                return leaders[i] != start + i;
-              },
-              [&](int64_t i) {
-                pairs.AddIf(maker.IsHash(words[start + i]),
-                            position_of(start + i), position_of(leaders[i]));
-              });
-          if (!pairs.AreAllEqual(records, records)) collide = true;
+          ForEachRepeat(groups, start, length, [&](int64_t i) {
+            pairs.AddIf(maker.IsHash(words[i]), position_of(i),
+                        position_of(groups.first[ids[i]]));
+          });
+          if (!pairs.AreAllEqual(records, records, maker.implied_column())) {
+            collide = true;
+          }
         });
     if (!collide) return groups;
-    maker = RecordWords(records, hash.seed, UINT64_MAX);
+    maker = RecordWords(context.tuning, records, hash.seed, UINT64_MAX);
     for (int64_t i = 0; i < count; ++i) {
       words[i] = *maker.Read(records, position_of(i), 1, /*salt=*/0, words + i);
     }
@@ -52,7 +70,7 @@ Groups GroupAll(const Context& context, const Records& records, int32_t* ids) {
   const Tuning& tuning = context.tuning;
   const int64_t count = records[0].count;
   if (count == 0) return {};
-  const RecordWords maker(records, tuning.hash.seed,
+  const RecordWords maker(tuning, records, tuning.hash.seed,
                           tuning.first_key_hash_mask);
   const auto words = context.Allocate<uint64_t>(count);
   ForEachBlock(context, count, WorkOf(records), [&](int64_t start, int length) {

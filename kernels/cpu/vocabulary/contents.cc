@@ -28,9 +28,17 @@ class Tally {
   // Leaves out the first occurrences.
   void AddRepeats(const int64_t* weights, const int64_t* idx,
                   const bool* is_first, int64_t* counts) const {
-    const auto weight_of = [=](int64_t i) -> int64_t {
-      return is_first[i] ? 0 : weights ? weights[i] : 1;
-    };
+    if (weights == nullptr) {
+      return Add([=](int64_t i) -> int64_t { return !is_first[i]; }, idx,
+                 counts);
+    }
+    Add([=](int64_t i) { return weights[i] & -int64_t{!is_first[i]}; }, idx,
+        counts);
+  }
+
+ private:
+  template <typename WeightOf>
+  void Add(WeightOf weight_of, const int64_t* idx, int64_t* counts) const {
     if (workers_ == 1) return AddAlone(weight_of, idx, counts);
     Fill(context_, own_.data(), workers_ * stride(), int64_t{0});
     const int64_t piece = context_.tuning.task_keys;
@@ -46,7 +54,6 @@ class Tally {
     });
   }
 
- private:
   // Keys that are not hot fall into these spare counts in turn, so that none
   // waits for the one before. They fill a cache line.
   static constexpr int64_t kSpare = 8;
@@ -77,12 +84,14 @@ class Tally {
     for (int64_t i = start; i < end; ++i) {
       const bool is_hot = static_cast<uint64_t>(idx[i]) < hot;
       const int64_t weight = weight_of(i);
-      own[is_hot ? idx[i] : hot + i % kSpare] += weight & -int64_t{is_hot};
+      own[std::min<uint64_t>(idx[i], hot + (i & (kSpare - 1)))] +=
+          weight & -int64_t{is_hot};
       cold[cold_count] = i;
       cold_count += !is_hot & (idx[i] >= 0) & (weight != 0);
     }
-    for (int j = 0; j < cold_count; ++j) PrefetchFar(counts + idx[cold[j]]);
     for (int j = 0; j < cold_count; ++j) {
+      const int soon = std::min(j + 2 * kLookAhead, cold_count - 1);
+      __builtin_prefetch(counts + idx[cold[soon]], 1);
       // A late key may be hot too, as padding is. Its runs count at once.
       const int64_t id = idx[cold[j]];
       int64_t total = weight_of(cold[j]);

@@ -14,14 +14,22 @@ void FindInKeys(const Context& context, const Records& x, const Records& keys,
       table.FindNew(context, keys, nullptr, nullptr);
   table.Append(context, keys, fresh);
   const bool ids_are_places = table.size() == keys[0].count;
-  table.LookUp(context, x,
-               [=, first = fresh.groups.first.data()](
-                   int64_t start, int count, const uint64_t*, int32_t* ids) {
-                 for (int i = 0; !ids_are_places && i < count; ++i) {
-                   ids[i] = first[std::max(ids[i], 0)] | ids[i] >> 31;
-                 }
-                 for (int i = 0; i < count; ++i) places.Set(start + i, ids[i]);
-               });
+  const auto write = [=, first = fresh.groups.first.data()](
+                         int64_t start, int count, const uint64_t*,
+                         int32_t* ids) {
+    if (!ids_are_places) {
+      ForEachWhere(
+          count, [=](int64_t i) { return ids[i] >= 0; },
+          [=](int64_t i) { ids[i] = first[ids[i]]; });
+    }
+    if (places.is_int64) {
+      std::copy_n(ids, count, static_cast<int64_t*>(places.data) + start);
+    } else {
+      std::copy_n(ids, count, places.AsInt32() + start);
+    }
+  };
+  const WordFilter filter = table.MakeFilter(context);
+  table.LookUp(context, x, write, &filter);
 }
 
 // Each of `keys` that the table has offers its position, and the least wins.
@@ -33,13 +41,14 @@ void OfferKeys(const Context& context, const Records& x, const Records& keys,
   const auto buffer = context.Allocate<uint32_t>(table.size());
   uint32_t* least = buffer.data();
   Fill(context, least, table.size(), UINT32_MAX);
-  table.LookUp(
-      context, keys,
-      [=](int64_t start, int count, const uint64_t*, int32_t* ids) {
-        ForEachWhere(
-            count, [=](int64_t i) { return ids[i] >= 0; },
-            [=](int64_t i) { LowerAtomically(least + ids[i], start + i); });
-      });
+  const auto offer = [=](int64_t start, int count, const uint64_t*,
+                         int32_t* ids) {
+    ForEachWhere(
+        count, [=](int64_t i) { return ids[i] >= 0; },
+        [=](int64_t i) { LowerAtomically(least + ids[i], start + i); });
+  };
+  const WordFilter filter = table.MakeFilter(context);
+  table.LookUp(context, keys, offer, &filter);
   ForEachIndex(context, x[0].count, [=, idx = idx.data()](int64_t i) {
     places.Set(i, static_cast<int32_t>(least[idx[i]]));
   });

@@ -13,7 +13,7 @@ KeyTable::KeyTable(const Context& lasting, const Records& layout,
                    int64_t max_size)
     : lasting_(lasting.Serial()),
       max_size_(max_size),
-      words_(layout, lasting.tuning.hash.seed,
+      words_(lasting.tuning, layout, lasting.tuning.hash.seed,
              lasting.tuning.first_key_hash_mask),
       ids_(lasting.tuning),
       keys_(layout) {}
@@ -33,15 +33,29 @@ void KeyTable::Reserve(const Context& context, int64_t wanted) {
 }
 
 void KeyTable::FindBlock(const Records& batch, int64_t start, int count,
-                         const uint64_t* words, int32_t* ids) const {
-  ids_.Find(words, count, ids);
-  if (!words_.has_hashes()) return;
-  const auto is_unsure = [&](int i) {
-    return (ids[i] >= 0) & words_.IsHash(words[i]);
-  };
+                         const uint64_t* words, const WordFilter* filter,
+                         int32_t* ids) const {
   Pairs pairs;
-  for (int i = 0; i < count; ++i) pairs.AddIf(is_unsure(i), start + i, ids[i]);
-  if (pairs.AreAllEqual(batch, keys_.records())) return;
+  const auto is_unsure = [&, maker = words_](int i) {
+    return (ids[i] >= 0) & maker.IsHash(words[i]);
+  };
+  if (WordFilter::Passed passed; filter && filter->Sift(words, count, passed)) {
+    int32_t found[kBlockKeys];
+    ids_.Find(passed.words, passed.count, found);
+    std::fill_n(ids, count, IdTable::kAbsent);
+    for (int j = 0; j < passed.count; ++j) {
+      const int i = passed.places[j];
+      ids[i] = found[j];
+      pairs.AddIf(is_unsure(i), start + i, ids[i]);
+    }
+  } else {
+    ids_.Find(words, count, ids);
+    for (int i = 0; words_.has_hashes() && i < count; ++i) {
+      pairs.AddIf(is_unsure(i), start + i, ids[i]);
+    }
+  }
+  if (pairs.AreAllEqual(batch, keys_.records(), words_.implied_column()))
+    return;
   // Two keys share a hash, which hardly ever happens.
   for (int i = 0; i < count; ++i) {
     if (is_unsure(i)) ids[i] = FindOne(batch, start + i, words[i]);
@@ -55,7 +69,7 @@ int32_t KeyTable::FindOne(const Records& batch, int64_t position,
     if (!words_.IsHash(word)) return true;
     Pairs one;
     one.AddIf(true, position, id);
-    return one.AreAllEqual(batch, keys_.records());
+    return one.AreAllEqual(batch, keys_.records(), words_.implied_column());
   });
 }
 

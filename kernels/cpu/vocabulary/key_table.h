@@ -15,6 +15,7 @@
 #include "kernels/cpu/runtime/parallel.h"
 #include "kernels/cpu/vocabulary/id_table.h"
 #include "kernels/cpu/vocabulary/key_store.h"
+#include "kernels/cpu/vocabulary/word_filter.h"
 
 namespace tf_unique::cpu {
 
@@ -38,11 +39,16 @@ class KeyTable {
 
   void Reserve(const Context& context, int64_t size);
 
+  // For many lookups in a table that has stopped changing.
+  WordFilter MakeFilter(const Context& context) const {
+    return {context, ids_.words(), size()};
+  }
+
   // Calls `visit(start, count, words, ids)` on each block of `batch`, from many
   // threads. A key that it does not hold has the id -1.
   template <typename Visit>
-  void LookUp(const Context& context, const Records& batch,
-              const Visit& visit) const {
+  void LookUp(const Context& context, const Records& batch, const Visit& visit,
+              const WordFilter* filter = nullptr) const {
     const Tuning& tuning = context.tuning;
     const bool is_slow = words_.has_hashes() || size() > tuning.max_table_words;
     const int64_t work =
@@ -52,7 +58,7 @@ class KeyTable {
       int32_t ids[kBlockKeys];
       const uint64_t* words =
           words_.Read(batch, start, count, /*salt=*/size(), buffer);
-      FindBlock(batch, start, count, words, ids);
+      FindBlock(batch, start, count, words, filter, ids);
       visit(start, count, words, ids);
     });
   }
@@ -74,7 +80,8 @@ class KeyTable {
  private:
   int32_t FindOne(const Records& batch, int64_t position, uint64_t word) const;
   void FindBlock(const Records& batch, int64_t start, int count,
-                 const uint64_t* words, int32_t* ids) const;
+                 const uint64_t* words, const WordFilter* filter,
+                 int32_t* ids) const;
   Groups NumberAbsent(const Context& context, const Records& batch,
                       Marks& absent, const uint64_t* words, int64_t* idx) const;
   int64_t RoomFor(int64_t wanted) const;
