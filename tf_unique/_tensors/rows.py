@@ -93,3 +93,12 @@ def take_rows(rows: tf.Tensor, places: tf.Tensor, fill: tf.Tensor | None) -> tf.
         return gather(rows, places)
 
     return bits.copy_exactly(copy, rows, fill, places)
+
+
+def read_without_copies(table: tf.Variable) -> None:
+    """After an update of its rows, TensorFlow would copy all of it for each read.
+
+    Keras's `Embedding` makes such a read in every step.
+    """
+    if not is_in_xla():
+        tf.raw_ops.DisableCopyOnRead(resource=table.handle)

@@ -9,6 +9,7 @@ import keras
 import tensorflow as tf
 
 from tf_unique._api.reduce import sum_duplicates
+from tf_unique._tensors.rows import read_without_copies
 from tf_unique.layers._backend import require_tensorflow
 
 
@@ -72,6 +73,7 @@ class ByRows(keras.optimizers.Optimizer):
             gradient = sum_duplicates(gradient)  # It has joined those of all replicas.
         rate = tf.cast(learning_rate, variable.dtype)
         self.update_rows(tf.cast(gradient, variable.dtype), variable, rate)
+        read_without_copies(variable)
 
 
 class _Divisible(tf.IndexedSlices):
