@@ -164,6 +164,12 @@ def device(request):
         yield request.param
 
 
+@pytest.fixture(scope="session")
+def strategy():
+    """One for the process, as a second's collectives would clash with the first's."""
+    return tf.distribute.MirroredStrategy(["CPU:0", "CPU:1", "CPU:2"])
+
+
 @pytest.fixture(params=["eager", "graph"])
 def run(request, device):
     """Calls a function on the kernels."""

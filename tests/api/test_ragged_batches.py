@@ -57,9 +57,9 @@ def test_data_with_other_rows(run_or_lower, rows):
         run_or_lower(tf_unique.unique_reduce, tokens(), data=data)
 
 
-def test_an_axis_is_refused():
-    with pytest.raises(TypeError, match=r"x must be dense.*axis=None"):
-        tf_unique.unique_v2(tokens(), axis=0)
+def test_an_inner_axis_is_refused():
+    with pytest.raises(TypeError, match="needs axis=None, or a constant 0"):
+        tf_unique.unique_v2(tokens(), axis=1)
 
 
 def test_every_job_in_a_dataset():

@@ -20,12 +20,6 @@ import tf_unique
 CUTS = [(0, 2), (2, 2), (2, 5)]  # Of five keys, for three replicas.
 
 
-@pytest.fixture(scope="session")
-def strategy():
-    """One for the process, as a second's collectives would clash with the first's."""
-    return tf.distribute.MirroredStrategy(["CPU:0", "CPU:1", "CPU:2"])
-
-
 def on_each_replica(strategy, function, in_graph):
     """Returns a function of a list, which has an input for each replica."""
 

@@ -108,6 +108,20 @@ def test_drawn_tables(data, rows, keep):
     assert marks(call(lambda: duplicated(table, keep=keep))()) == expected
 
 
+@pytest.mark.parametrize(
+    "kind, row",
+    [
+        (pa.map_(pa.string(), pa.null()), [("k", None), ("l", None)]),
+        (pa.large_list(pa.null()), [None, None]),
+    ],
+    ids=str,
+)
+def test_chunks_whose_items_are_of_type_null(kind, row):
+    chunk = pa.array([row, row[:1], row, row[:1]], kind)
+    column = pa.chunked_array([chunk[1:1], chunk[1:3], chunk[3:]])
+    assert marks(duplicated(pa.table({"a": column}))) == [False, False, True]
+
+
 PANDAS_COLUMNS = {
     "text": pd.read_csv(io.StringIO("a,b\nx,1\n,2\ny,3"))["a"],
     "objects": pd.Series(["", None, "x"], dtype=object),

@@ -48,7 +48,8 @@ def keeps_signature(old, new):
 
 @each_format
 def test_the_model_loads_and_gives_its_outputs(folder, device):
-    in_graphs = set(recorded(folder)["ops"]) - {"TfUnique>PlainUnique"}  # It is eager.
+    eager_ops = {"TfUnique>PlainUnique", "TfUnique>TakeText"}
+    in_graphs = set(recorded(folder)["ops"]) - eager_ops
     assert tf_unique.custom_ops_in(folder / "model") == sorted(in_graphs)
     op_format = int(folder.name.removeprefix("format_"))
     expected_outputs.check(tf.saved_model.load(folder / "model"), op_format)
@@ -118,6 +119,14 @@ def test_a_checkpoint_of_a_lookup_is_whole_before_any_call(folder, tmp_path):
 def test_a_lookup_with_float_keys_and_no_key_dtype_loads_as_it_is():
     model = keras.saving.load_model(STORED / "format_4_keras/floats.keras")
     assert model(tf.constant([2.5, 7.0]), training=True).numpy().tolist() == [2, 3]
+
+
+@pytest.mark.parametrize("name", tf_unique.optimizers.__all__)
+@pytest.mark.parametrize("folder", FORMATS[4:], ids=lambda path: path.name)
+def test_an_optimizer_goes_on_as_if_it_had_not_stopped(folder, name):
+    stored = keras.saving.load_model(folder / f"{name}.keras")
+    fresh = every_op.trained_model(getattr(tf_unique.optimizers, name)(0.5))
+    assert every_op.train(stored) == pytest.approx(every_op.train(fresh))
 
 
 def by_weights_file(model, folder):

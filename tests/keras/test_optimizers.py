@@ -176,8 +176,8 @@ def model_with(optimizer, **options):
     return model
 
 
-def fitted(model, rows=slice(None)):
-    model.fit(IDS[rows], TARGETS[rows], batch_size=8, shuffle=False, verbose=0)
+def fitted(model, rows=slice(None), batch_size=8):
+    model.fit(IDS[rows], TARGETS[rows], batch_size, shuffle=False, verbose=0)
     return model.get_weights()[0]
 
 
@@ -205,12 +205,13 @@ def test_mixed_precision_stays_lazy(kind, request):
 
 @each_kind
 @pytest.mark.medium
-def test_mirrored_replicas_sum_each_others_duplicates(kind):
-    with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():
+def test_mirrored_replicas_sum_each_others_duplicates(kind, strategy):
+    with strategy.scope():
         model = model_with(kind(RATE))
-    assert_close(fitted(model), fitted(model_with(kind(RATE))))
-    copies = model.layers[0].embeddings.value.values
-    assert np.array_equal(*copies)
+    evenly = slice(30), 6  # Keras needs as many rows on each replica.
+    assert_close(fitted(model, *evenly), fitted(model_with(kind(RATE)), *evenly))
+    first, *others = model.layers[0].embeddings.value.values
+    assert all(np.array_equal(first, copy) for copy in others)
 
 
 def through_a_keras_file(model, _, folder):

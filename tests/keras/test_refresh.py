@@ -69,16 +69,12 @@ def model_of(lookup):
     return model, embedding
 
 
-@pytest.mark.parametrize("devices", [0, 2])
-def test_only_evicted_keys_change_their_output(devices, tmp_path):
-    strategy = tf.distribute.get_strategy()
-    strategy = (
-        tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]) if devices else strategy
-    )
-    with strategy.scope():
+@pytest.mark.parametrize("is_mirrored", [False, True])
+def test_only_evicted_keys_change_their_output(is_mirrored, strategy, tmp_path):
+    with (strategy if is_mirrored else tf.distribute.get_strategy()).scope():
         lookup = Lookup(num_oov_indices=2, vocabulary=[7, 5])
         model, embedding = model_of(lookup)
-    model.fit(np.int64([7, 5]), np.float32([1, 2]), shuffle=False, verbose=0)
+    model.fit(np.int64([7, 5, 7]), np.float32([1, 2, 1]), shuffle=False, verbose=0)
     asked = np.int64([7, 8, 9, 5])
     before = model.predict(asked, verbose=0)
     assert lookup.refresh([9, 7, 9, 8], embedding.weights).numpy().tolist() == [3]

@@ -110,3 +110,12 @@ def test_a_layer_on_records_keeps_its_fill_values(tmp_path):
         "id": [7, -1],
         "score": [1, 0.5],
     }
+
+
+@pytest.mark.skipif(not hasattr(keras.KerasTensor([]), "ragged"), reason="old Keras")
+def test_ragged_rows_as_keys_in_a_model():
+    rows = keras.Input([None], dtype="int32", ragged=True)
+    y, idx, _ = tf_unique.layers.Unique(0)(rows)
+    assert y.ragged and not idx.ragged
+    found = keras.Model(rows, y)(tf.ragged.constant([[6, 2], [], [6, 2]]))
+    assert found.to_list() == [[6, 2], []]

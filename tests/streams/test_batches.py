@@ -104,6 +104,20 @@ def test_it_equals_batching_afterwards_across_a_checkpoint(
     )
 
 
+def test_the_ragged_fields_of_an_extension_type_follow_their_keys():
+    class Document(tf.experimental.BatchableExtensionType):
+        id: tf.Tensor
+        words: tf.RaggedTensor
+
+    def document(x):
+        return x, Document(x, tf.ragged.stack([tf.range(x % 3)]))
+
+    batches = numbers().map(document).batch(3, drop_remainder=True).take(1)
+    ((_, first),) = drop_duplicates(batches, lambda x, _: x)
+    assert first.id.numpy().tolist() == [7, 5]
+    assert first.words.to_list() == [[[0]], [[0, 1]]]
+
+
 def test_batches_that_a_map_has_grown_are_split():
     doubled = numbers().batch(2).map(lambda x: tf.concat([x, x + 10], 0))
     assert lists(drop_duplicates(doubled)) == [[7, 5], [17, 15], [9, 19], [2, 12]]

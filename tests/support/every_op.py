@@ -65,6 +65,45 @@ class Streams(tf.Module):
         }
 
 
+class Sequences(tf.Module):
+    @tf.function(input_signature=[])
+    def run(self):
+        rows = tf.ragged.constant([[6, 2], [], [6, 2], [6], [9]])
+        pairs = tf.constant([[1, 2], [3, 4], [1, 2]])
+        batches = tf.data.Dataset.from_tensor_slices(rows).ragged_batch(3)
+        kept = tf_unique.drop_duplicates(batches, shard=(1, 0), digest=True)
+        return {
+            "values": tf_unique.unique_values(rows, 0).values,
+            "rows": tf_unique.index_of(rows, rows[1:], 0),
+            "pairs": tf_unique.index_of(pairs, pairs[1:], 0),
+            "batch": kept.take(1).get_single_element().row_lengths(),
+        }
+
+
+def trained_model(optimizer):
+    ids = keras.Input([], dtype="int64")
+    model = keras.Model(ids, Table()(ids))
+    model.compile(optimizer, "mse")
+    train(model)
+    return model
+
+
+@keras.saving.register_keras_serializable("tests")
+class Table(keras.layers.Layer):
+    """Keras's Embedding has a config that older releases of it cannot read."""
+
+    def build(self, _):
+        self.rows = self.add_weight([3], "zeros")
+
+    def call(self, ids):
+        return tf.gather(self.rows, ids)
+
+
+def train(model):
+    model.train_on_batch(tf.constant([1, 1, 2], tf.int64), tf.constant([1.0, 2, 4]))
+    return model.get_weights()[0]
+
+
 def firsts():
     records = tf.data.Dataset.from_tensor_slices([7, 5, 7, 9, 5, 4])
     return tf_unique.drop_duplicates(records.batch(2))
@@ -125,10 +164,14 @@ def every_job(x):
 if __name__ == "__main__":
     model = EveryOp()
     model.visits, model.streams = Visits(), Streams()
+    model.sequences = Sequences()
     tf.saved_model.save(model, f"{sys.argv[1]}/model")
     tf.train.Checkpoint(seen=model.visits.vocabulary).write(f"{sys.argv[1]}/checkpoint")
     lookup_model().save(f"{sys.argv[1]}/lookup.keras")
     lookup_model().save_weights(f"{sys.argv[1]}/lookup.weights.h5")
+    for name in tf_unique.optimizers.__all__:
+        optimizer = getattr(tf_unique.optimizers, name)(0.5)
+        trained_model(optimizer).save(f"{sys.argv[1]}/{name}.keras")
     iterator = iter(firsts())
     next(iterator)
     state = tf.train.Checkpoint(iterator=iterator, sharded=model.streams.sharded)

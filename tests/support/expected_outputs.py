@@ -72,3 +72,11 @@ def check(model, op_format=2):
             "records": [0, 1, 0],
             "firsts": [7, 5, 9, 4],
         }
+    if op_format >= 5:
+        outputs = model.sequences.run()
+        assert tf.nest.map_structure(lambda t: t.numpy().tolist(), outputs) == {
+            "values": [6, 2, 6, 9],
+            "rows": [1, 0, 1, 2, 3],
+            "pairs": [1, 0, 1],
+            "batch": [2, 0, 1],
+        }

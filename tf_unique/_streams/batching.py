@@ -33,8 +33,8 @@ _KEEP_ELEMENTS_WHOLE = {
 def batch_size(dataset: tf.data.Dataset, batched: bool | None) -> int | None:
     """Checks `batched`. Returns the size of the batches, or `None` for records."""
     element_spec = dataset.element_spec
-    specs = [s for s in tf.nest.flatten(element_spec) if s.value_type is not type(None)]
-    has_scalar = any(getattr(s, "shape", tf.TensorShape([])).rank == 0 for s in specs)
+    parts = tf.nest.flatten(element_spec, expand_composites=True)
+    has_scalar = any(part.shape.rank == 0 for part in parts)
     if batched and has_scalar:
         raise ValueError(
             "With batched=True, dataset must hold batches, but has a scalar in "

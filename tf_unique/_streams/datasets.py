@@ -120,12 +120,8 @@ def _places_of_keys(keys: Any, place: int) -> dict[str, list[int]]:
 
 
 def _places_of_composites(spec: Any) -> list[int]:
-    owners = [
-        part
-        for part in tf.nest.flatten(spec)
-        for _ in structure.get_flat_tensor_specs(part)
-    ]
-    return [place for place, part in enumerate(owners) if _is_composite(part)]
+    components = structure.get_flat_tensor_specs(spec)
+    return [place for place, each in enumerate(components) if each.dtype == tf.variant]
 
 
 def _is_composite(part: Any) -> bool:
@@ -140,6 +136,8 @@ def _has_one_shape(part: Any, batched: bool) -> bool:
 
 
 def _with_any_rows(spec: Any) -> Any:
+    if isinstance(spec, tf.experimental.ExtensionTypeSpec):
+        return spec._unbatch()._batch(None)
     if not isinstance(spec, tf.TensorSpec) and not _is_composite(spec):
         return spec
     return spec._unbatch()._batch(None) if spec.shape[:1].is_fully_defined() else spec

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tf_unique._api.vocabulary import Vocabulary
@@ -128,12 +129,13 @@ def _batches_in(data: Any, steps: int | None) -> Iterable[Any]:
     if isinstance(data, (list, tuple)):
         holds_rows = len(data) > 0 and not _is_scalar(data[0])
         is_even = holds_rows and all(
-            isinstance(row, (list, tuple)) and len(row) == len(data[0]) for row in data
+            isinstance(row, (list, tuple, np.ndarray)) and len(row) == len(data[0])
+            for row in data
         )
         return data if holds_rows and (steps is not None or not is_even) else [data]
-    if tf.is_tensor(data) or hasattr(data, "__array__") or isinstance(data, range):
-        return [data]
-    return [data] if _is_scalar(data) else data
+    is_array = tf.is_tensor(data) or hasattr(data, "__array__")
+    is_whole = is_array or isinstance(data, (range, Mapping)) or _is_scalar(data)
+    return [data] if is_whole else data
 
 
 def _is_scalar(value: Any) -> bool:

@@ -73,11 +73,16 @@ class Unique(keras.layers.Layer):
     def compute_output_spec(self, x: Any) -> UniqueWithCounts:
         """Keras would trace a ragged input as a dense one."""
         outputs = UniqueWithCounts(*super().compute_output_spec(x))
-        if not getattr(x, "ragged", False):  # A dict of columns has no such flag.
+        if _is_ragged(x) and self._options.axis is None:
+            return outputs._replace(idx=_ragged_like(x, outputs.idx.dtype))
+        if not any(map(_is_ragged, tf.nest.flatten(x))):
             return outputs
-        return outputs._replace(
-            idx=keras.KerasTensor(x.shape, outputs.idx.dtype, ragged=True)
+        y = tf.nest.map_structure(
+            lambda given, y: _ragged_like(y, y.dtype) if _is_ragged(given) else y,
+            x,
+            outputs.y,
         )
+        return outputs._replace(y=y)
 
     def get_config(self) -> dict[str, Any]:
         fill = to_json(self._options.fill_value)
@@ -86,6 +91,14 @@ class Unique(keras.layers.Layer):
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Unique:
         return cls(**{**config, "fill_value": from_json(config["fill_value"])})
+
+
+def _is_ragged(x: Any) -> bool:
+    return getattr(x, "ragged", False)  # Keras 3.8 and a dict have no such flag.
+
+
+def _ragged_like(x: keras.KerasTensor, dtype: str) -> keras.KerasTensor:
+    return keras.KerasTensor(x.shape, dtype, ragged=True)
 
 
 def _converted(x: Any, name: str) -> Any:

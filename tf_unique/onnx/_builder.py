@@ -22,6 +22,13 @@ class Builder:
         node = self._graph.make_node(op, names, attributes, op_name_scope=self._scope)
         return node.output[0]
 
+    def take_place_of(self, node: Any, outputs: list[str]) -> None:
+        for old, new in zip(node.output, outputs):
+            self._graph.copy_dtype(old, new)
+            self._graph.copy_shape(old, new)
+            self._graph.replace_all_inputs(old, new)
+        self._graph.remove_node(node.name)
+
     def constant(self, value: Any) -> str:
         name = utils.make_name(f"{self._scope}_constant")
         array = np.asarray(value)

@@ -9,10 +9,11 @@ from typing import Any, NoReturn
 import tensorflow as tf
 from tf2onnx import handler, tfonnx
 
-from tf_unique.onnx import _unique
+from tf_unique.onnx import _index_of, _unique
 
 _PREFIX = "TfUnique>"
-_CONVERTED = [f"{_PREFIX}Unique", f"{_PREFIX}UniqueV2"]
+_UNIQUE = [f"{_PREFIX}Unique", f"{_PREFIX}UniqueV2"]
+_CONVERTED = [*_UNIQUE, _index_of.TYPE]
 _OLDEST_OPSET = 14  # Before it, Reshape cannot make an empty dimension.
 # tf2onnx would silently turn bfloat16 into float16.
 _REFUSED_DTYPES = (tf.bfloat16, tf.complex64, tf.complex128)
@@ -38,7 +39,7 @@ def _convert(graph: Any, node: Any, **_: Any) -> None:
         raise ValueError(
             f"{node.name} needs opset {_OLDEST_OPSET} or later, but has {graph.opset}"
         )
-    _unique.replace(graph, node)
+    (_unique if node.type in _UNIQUE else _index_of).replace(graph, node)
 
 
 def _checked(read_graph: Callable[..., Any]) -> Callable[..., Any]:
@@ -48,9 +49,9 @@ def _checked(read_graph: Callable[..., Any]) -> Callable[..., Any]:
     def check_and_read(graph: tf.Graph, *arguments: Any, **options: Any) -> Any:
         for op in graph.get_operations():
             kind = op.type.removeprefix(_PREFIX)
-            if op.type not in _CONVERTED and kind != op.type:
+            if kind != op.type and not (op.type in _UNIQUE or _index_of.converts(op)):
                 _refuse(f"{op.name} is a call of {_FUNCTIONS.get(kind, kind)}")
-            if op.type in _CONVERTED and op.inputs[0].dtype in _REFUSED_DTYPES:
+            if op.type in _UNIQUE and op.inputs[0].dtype in _REFUSED_DTYPES:
                 _refuse(f"{op.name} has x of dtype {op.inputs[0].dtype.name}")
         return read_graph(graph, *arguments, **options)
 

@@ -49,11 +49,7 @@ def replace(graph: Any, node: Any) -> None:
         )
 
     numbers = [op("Cast", each, to=option("out_idx")) for each in (idx, indices, count)]
-    for old, new in zip(node.output, [y, *numbers]):
-        graph.copy_dtype(old, new)
-        graph.copy_shape(old, new)
-        graph.replace_all_inputs(old, new)
-    graph.remove_node(node.name)
+    op.take_place_of(node, [y, *numbers])
 
 
 def _constant_axis(node: Any) -> int | None:

@@ -115,16 +115,15 @@ class CustomOps(Backend):
         self, x: tf.Tensor, keys: tf.Tensor, axis: Any, options: Options
     ) -> tf.Tensor:
         if has_index_of_op(x, axis):
-            keys = keys if keys.shape.rank == 1 else placement.reshape(keys, [-1])
-            return _INDEX_OF(x, keys, out_idx=options.out_idx)
+            return _INDEX_OF(x, _flat(keys), out_idx=options.out_idx)
         composed = functools.partial(self._index_of_by_unique, x, keys, axis, options)
         if is_first_axis(axis, x.shape.rank) and x.shape.rank and keys.shape.rank:
             return _on_records_or(composed, {"x": x}, {"x": keys}, options)
-        # ONNX converts the composition of a graph.
-        if axis is not None or not tf.executing_eagerly() or not records.suit([x]):
+        # In a graph, numbers stay composed, as ONNX could not convert both ways.
+        if axis is not None or not records.suit([x]):
             return composed()
-        x_records, key_records = ({"x": tf.reshape(side, [-1])} for side in (x, keys))
-        return tf.reshape(records.index_of(x_records, key_records, options), x.shape)
+        found = records.index_of({"x": _flat(x)}, {"x": _flat(keys)}, options)
+        return found if x.shape.rank == 1 else tf.reshape(found, tf.shape(x))
 
     def index_of_records(
         self, x: Columns, keys: Columns, options: Options
@@ -190,7 +189,11 @@ def _on_records_or(
     if not records.has_no_gpu():
         return composed()
     # The graph holds both ways, as XLA may yet compile it, or a GPU load it.
-    return execute_fn_for_device({"CPU": on_cpu}, composed)
+    found = execute_fn_for_device(
+        {"CPU": lambda: placement.movable(on_cpu())},
+        lambda: placement.movable(composed()),
+    )
+    return placement.restored(found, options.out_idx)
 
 
 def has_index_of_op(x: tf.Tensor, axis: Any) -> bool:
@@ -235,6 +238,10 @@ def plan_with_defaults(dtype: int, wants: Wants) -> tuple[Op, list[Any]]:
         Scope.ALL, Layout.VECTOR, tf.as_dtype(dtype), 1, Options(), wants, True
     )
     return op, attributes
+
+
+def _flat(x: tf.Tensor) -> tf.Tensor:
+    return x if x.shape.rank == 1 else placement.reshape(x, [-1])
 
 
 def _as_list(value: tf.Tensor | None) -> list[tf.Tensor]:

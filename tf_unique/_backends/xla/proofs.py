@@ -84,11 +84,12 @@ class _Scratch:
                 self._copies[output.ref()] = self._outputs[key][i] = copy
 
     def _length(self, x: tf.Tensor, axis: int) -> int | None:
+        source = getattr(x, "tf_unique_lengths", {}).get(axis)
+        if source and x.shape[axis] is None:
+            return self.length_of(*source)
         copy = self._copies[x.ref()]
         if copy.shape[axis] is not None:
             return int(copy.shape[axis])
-        if source := getattr(x, "tf_unique_lengths", {}).get(axis):
-            return self.length_of(*source)
         return self._numbers[_slice_along(copy.op, axis) or (copy.name, axis)]
 
 
@@ -96,7 +97,7 @@ def _with_shape(x: tf.Tensor, shape: list[int | None]) -> tf.Tensor:
     """Forgets the last lengths if they overflow int64, on which TensorFlow aborts."""
     sizes = itertools.accumulate((length or 1 for length in shape), operator.mul)
     safe = [length if size < 2**62 else None for length, size in zip(shape, sizes)]
-    if safe != shape:
+    if safe != shape or not x.shape.is_compatible_with(shape):
         return tf.compat.v1.placeholder(x.dtype, safe)
     x.set_shape(shape)
     return x

@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from tf_unique._calls.text import Text
 
+_BYTES_OF_2_TO_THE_31_BOOLS = 2**28
 _TEXT = (pa.string(), pa.binary(), pa.large_string(), pa.large_binary())
 _LISTS = (
     *(pa.ListType, pa.LargeListType, pa.FixedSizeListType),
@@ -58,7 +59,9 @@ def _joined(column: pa.ChunkedArray) -> pa.Array:
     if len(chunks) == 1:
         return chunks[0]
     if not pa.types.is_dictionary(chunks[0].type):
-        return pa.concat_arrays([chunk.cast(_large(chunk.type)) for chunk in chunks])
+        if sum(chunk.nbytes for chunk in chunks) >= _BYTES_OF_2_TO_THE_31_BOOLS:
+            chunks = [chunk.cast(_large(chunk.type)) for chunk in chunks]
+        return pa.concat_arrays(chunks)
     # Each chunk has its own categories, and Arrow keeps the narrow type of its codes.
     starts = np.cumsum([0, *(len(chunk.dictionary) for chunk in chunks)])
     codes = [pc.add(c.indices.cast(pa.int64()), at) for c, at in zip(chunks, starts)]
@@ -82,8 +85,16 @@ def plain(array: pa.Array) -> pa.Array:
         return plain(pc.run_end_decode(array))
     if pa.types.is_dictionary(kind):
         return _categorical(array.indices, plain(array.dictionary))
-    if pa.types.is_map(kind):
-        return array.view(pa.list_(pa.struct([kind.key_field, kind.item_field])))
+    if pa.types.is_map(kind):  # Arrow's `view` gives values of type null no length.
+        pairs = array.values
+        return pa.Array.from_buffers(
+            pa.list_(pairs.type),
+            len(array),
+            array.buffers()[:2],
+            -1,
+            array.offset,
+            [pairs],
+        )
     is_view = kind in (pa.string_view(), pa.binary_view())
     is_bytes = type(kind) is pa.FixedSizeBinaryType
     return array.cast(pa.large_binary()) if is_view or is_bytes else array
