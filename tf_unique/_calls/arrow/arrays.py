@@ -59,7 +59,7 @@ def _joined(column: pa.ChunkedArray) -> pa.Array:
     if len(chunks) == 1:
         return chunks[0]
     if not pa.types.is_dictionary(chunks[0].type):
-        if sum(chunk.nbytes for chunk in chunks) >= _BYTES_OF_2_TO_THE_31_BOOLS:
+        if column.get_total_buffer_size() >= _BYTES_OF_2_TO_THE_31_BOOLS:
             chunks = [chunk.cast(_large(chunk.type)) for chunk in chunks]
         return pa.concat_arrays(chunks)
     # Each chunk has its own categories, and Arrow keeps the narrow type of its codes.
