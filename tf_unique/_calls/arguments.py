@@ -68,7 +68,7 @@ def column(value: Any, name: str) -> Any:
 def is_first_axis(value: Any, rank: int | None = None) -> bool:
     """Returns whether an axis is a constant that names the first of `rank`."""
     known = None if value is None else tf.get_static_value(axis(value))
-    return np.ravel(known).tolist() in ([0], [-(rank or 0)])
+    return known is not None and np.ravel(known).tolist() in ([0], [-(rank or 0)])
 
 
 def are_sequences(x: Any, axis_of_x: Any, name: str = "x") -> bool:
