@@ -76,7 +76,8 @@ def index_of(x: Columns, keys: Columns, options: Options) -> tf.Tensor:
 
 def _inputs(columns: Iterable[Any]) -> tuple[list[tf.Tensor], int]:
     """Returns the dense tensors and then the runs, and the number of those."""
-    dense, runs = [], []
+    dense: list[tf.Tensor] = []
+    runs: list[tuple[tf.Tensor, tf.Tensor]] = []
     for column in columns:
         if isinstance(column, tf.RaggedTensor):
             runs += runs_of(_with_inner_checks(derivatives.without(column)))
