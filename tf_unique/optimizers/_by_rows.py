@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import types
 from typing import Any
 
 import keras
@@ -20,24 +19,12 @@ class ByRows(keras.optimizers.Optimizer):
         """The indices are distinct, and the rest has the dtype of the variable."""
         raise NotImplementedError
 
-    def slot(self, variable: Any, name: str) -> tf.Variable:
-        return self._slots.by_name[self._var_key(variable), name].value
+    def slot(self, slots: list[Any], variable: Any) -> tf.Variable:
+        return slots[self._get_variable_index(variable)].value
 
     def build(self, var_list: Any) -> None:
-        if not self.built:
-            require_tensorflow(type(self).__name__)
-            # Keras would track a dict, and so store each slot under a second name.
-            self._slots = types.SimpleNamespace(by_name={})
+        require_tensorflow(type(self).__name__)
         super().build(var_list)
-
-    def add_variable_from_reference(
-        self, reference_variable: Any, name: Any = None, initializer: Any = "zeros"
-    ) -> Any:
-        slot = super().add_variable_from_reference(
-            reference_variable, name, initializer
-        )
-        self._slots.by_name[self._var_key(reference_variable), name] = slot
-        return slot
 
     def apply(self, grads: Any, trainable_variables: Any = None) -> None:
         super().apply([*map(self._summed, grads)], trainable_variables)

@@ -29,18 +29,22 @@ class LazyAdam(ByRows, keras.optimizers.Adam):
     def update_rows(self, gradient: tf.IndexedSlices, variable: Any, rate: Any) -> None:
         rows, values = gradient.indices, gradient.values
 
-        def update(name: str, function: Any) -> tf.Tensor:
-            slot = self.slot(variable, name)
+        def update(slots: list[Any], function: Any) -> tf.Tensor:
+            slot = self.slot(slots, variable)
             new = function(tf.gather(slot, rows))
             self.assign(slot, tf.IndexedSlices(new, rows))
             return new
 
-        momentum = update("momentum", lambda m: m + (values - m) * (1 - self.beta_1))
+        momentum = update(
+            self._momentums, lambda m: m + (values - m) * (1 - self.beta_1)
+        )
         velocity = update(
-            "velocity", lambda v: v + (tf.square(values) - v) * (1 - self.beta_2)
+            self._velocities, lambda v: v + (tf.square(values) - v) * (1 - self.beta_2)
         )
         if self.amsgrad:
-            velocity = update("velocity_hat", lambda most: tf.maximum(most, velocity))
+            velocity = update(
+                self._velocity_hats, lambda most: tf.maximum(most, velocity)
+            )
         step = tf.cast(self.iterations + 1, variable.dtype)
         rate *= tf.sqrt(1 - self.beta_2**step) / (1 - self.beta_1**step)
         change = momentum * rate / (tf.sqrt(velocity) + self.epsilon)
@@ -56,7 +60,7 @@ class Adagrad(ByRows, keras.optimizers.Adagrad):
 
     def update_rows(self, gradient: tf.IndexedSlices, variable: Any, rate: Any) -> None:
         rows, values = gradient.indices, gradient.values
-        accumulator = self.slot(variable, "accumulator")
+        accumulator = self.slot(self._accumulators, variable)
         totals = tf.gather(accumulator, rows) + tf.square(values)
         self.assign(accumulator, tf.IndexedSlices(totals, rows))
         change = rate * values / tf.sqrt(totals + self.epsilon)
