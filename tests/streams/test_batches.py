@@ -142,7 +142,7 @@ def test_every_epoch_of_fit_sees_every_record():
     class Counting(keras.Model):
         def train_step(self, ids):
             seen.assign_add(tf.size(ids))
-            return {}
+            return {"ids": tf.size(ids)}
 
         def call(self, ids):
             return ids
