@@ -72,7 +72,7 @@ def test_records_with_more_leading_dimensions(device, route):
 
 
 @pytest.mark.xla
-def test_xla_compiles_a_lookup_of_slices_that_was_traced_outside_it():
+def test_xla_compiles_a_lookup_of_slices_that_was_traced_outside_it(device):
     spec = tf.TensorSpec([None, 2], tf.int32)
     traced = tf.function(lambda x: index_of(x, x[1:], 0)).get_concrete_function(spec)
     x = tf.constant([[1, 2], [3, 4], [1, 2]])

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import tensorflow as tf
-from tensorflow.python.ops.control_flow_switch_case import execute_fn_for_device
 
 from tf_unique._backends.custom_ops import records
 from tf_unique._backends.custom_ops.execution import Op
@@ -189,9 +188,9 @@ def _on_records_or(
     if not records.has_no_gpu():
         return composed()
     # The graph holds both ways, as XLA may yet compile it, or a GPU load it.
-    found = execute_fn_for_device(
-        {"CPU": lambda: placement.movable(on_cpu())},
-        lambda: placement.movable(composed()),
+    found = tf.switch_case(
+        tf.raw_ops.DeviceIndex(device_names=["CPU"]),
+        [lambda: placement.movable(on_cpu()), lambda: placement.movable(composed())],
     )
     return placement.restored(found, options.out_idx)
 
