@@ -79,6 +79,12 @@ def _of_one_dtype(x: Any, keys: Any, entry: str = "") -> tuple[Any, Any]:
         return as_strings(arguments.column(value, name))
 
     x_name, keys_name = f"x{entry}", f"keys{entry}"
+    if (
+        isinstance(x, tf.Tensor)
+        and isinstance(keys, tf.Tensor)
+        and x.dtype == keys.dtype
+    ):
+        return arguments.tensor(x, x_name), keys  # The rest would slow a small call.
     are_columns = tables.is_column(x) and tables.is_column(keys)
     literals = [side for side in (x, keys) if constants.is_literal(side)]
     if constants.is_literal(x) and len(literals) == 1:
