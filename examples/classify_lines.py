@@ -67,7 +67,9 @@ def count(batches: tf.data.Dataset) -> int:
 def main() -> None:
     keras.utils.set_random_seed(0)
     lines = read_lines()
-    distinct = tf_unique.drop_duplicates(lines, key=lambda lines, _: lines).cache()
+    distinct = tf_unique.drop_duplicates(
+        lines, lambda lines, _: lines, batched=True
+    ).cache()
     total = count(distinct)
     print(f"Of {count(lines):,} lines, {total:,} are distinct.")
 

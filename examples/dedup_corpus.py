@@ -37,7 +37,7 @@ def paragraphs_in(files: list[str]) -> tf.data.Dataset:
 def dedup_shard(files: list[str], index: int, folder: Path) -> int:
     """Writes the paragraphs of one shard, and returns their number."""
     firsts = tf_unique.drop_duplicates(
-        paragraphs_in(files), shard=(SHARDS, index), digest=True
+        paragraphs_in(files), batched=True, shard=(SHARDS, index), digest=True
     )
     kept, written = tf.Variable(0, dtype=tf.int64), tf.Variable(0, dtype=tf.int64)
     state = tf.train.Checkpoint(iterator=iter(firsts), kept=kept, written=written)

@@ -45,7 +45,7 @@ from tf_unique._calls.results import (
 )
 from tf_unique._process import xla as _xla
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 __all__ = [
     "Added",

@@ -31,30 +31,39 @@ def _documents(number: tf.Tensor) -> tf.Tensor:
     return tf.strings.substr(tf.io.serialize_tensor(words), starts, lengths)
 
 
-def _measure(count: int, digest: bool) -> None:
-    """Prints the seconds, and the peak bytes before and after a checkpoint."""
+def _measure(count: int, digest: bool, path: str) -> None:
+    """Prints the seconds, and the peak bytes before and after writing a checkpoint.
+
+    If the checkpoint is there already, it prints the peak bytes of restoring it.
+    """
     batches = tf.data.Dataset.range(count // _BATCH).map(_documents)
     sum(1 for _ in batches.take(20))  # TensorFlow takes its own memory first.
     before, start = _status("VmRSS"), time.perf_counter()
     iterator = iter(tf_unique.drop_duplicates(batches, batched=True, digest=digest))
-    assert sum(len(batch) for batch in iterator) == count
-    seconds, peak = time.perf_counter() - start, _status("VmHWM")
-    with tempfile.TemporaryDirectory() as folder:
-        tf.train.Checkpoint(iterator=iterator).write(f"{folder}/it")
-    print(seconds, peak - before, _status("VmHWM") - before)
+    state = tf.train.Checkpoint(iterator=iterator)
+    if Path(f"{path}.index").exists():
+        state.read(path)
+    else:
+        assert sum(len(batch) for batch in iterator) == count
+        print(time.perf_counter() - start, _status("VmHWM") - before)
+        state.write(path)
+    print(_status("VmHWM") - before)
 
 
 def run(setup: Setup) -> None:
     table = Table(
         f"`drop_duplicates` on distinct documents of {_DOCUMENT_BYTES:,} bytes",
-        ["Case", "Seconds", "Peak bytes each", "The same, with a checkpoint"],
+        ["Case", "Seconds", "Peak bytes each", "While saving", "While restoring"],
     )
     for digest, count in [(False, 6 * setup.keys // 5), (True, 2 * setup.keys)]:
         count = max(count // _BATCH, 1) * _BATCH
-        code = f"from suites import corpus; corpus._measure({count}, {digest})"
-        output = subprocess.check_output(
-            [sys.executable, "-c", code], cwd=Path(__file__).parents[1]
-        )
+        with tempfile.TemporaryDirectory() as folder:
+            call = f"corpus._measure({count}, {digest}, {f'{folder}/it'!r})"
+            command = [sys.executable, "-c", f"from suites import corpus; {call}"]
+            output = b"".join(
+                subprocess.check_output(command, cwd=Path(__file__).parents[1])
+                for _ in range(2)
+            )
         seconds, *peaks = map(float, output.split())
         table.add(
             f"{count:,}, `digest={digest}`", seconds, *(peak / count for peak in peaks)

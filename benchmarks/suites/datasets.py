@@ -32,7 +32,7 @@ def run(setup: Setup) -> None:
     for case, size in cases(setup.keys // 2):
         x = tf.constant(case.make())
         batches = tf.data.Dataset.from_tensor_slices(x).batch(2 * size).cache()
-        firsts = tf_unique.drop_duplicates(batches)
+        firsts = tf_unique.drop_duplicates(batches, batched=True)
         check([tf.concat([*firsts], 0)], [tf.unique(x).y])
 
         def add_all(batches: tf.data.Dataset = batches) -> None:

@@ -89,6 +89,23 @@ def refreshing(keys: int) -> None:
     report.add(f"{keys:,} keys from {10 * keys:,} ids", 1e3 * own / 2, own / other)
 
 
+def predicting(rows: int) -> None:
+    def model() -> keras.Model:
+        lookup, x = tf_unique.layers.Lookup(rows), keras.Input([], dtype="int64")
+        lookup.adapt(np.arange(rows - 1))
+        return keras.Model(x, keras.layers.Embedding(rows, 16)(lookup(x)))
+
+    ids, fresh, refreshed = np.arange(1024), model(), model()
+    refreshed.layers[1].refresh(-1 - ids, refreshed.layers[2].weights)
+    after, before = measure.race(
+        after=partial(refreshed.predict_on_batch, ids),
+        before=partial(fresh.predict_on_batch, ids),
+    ).values()
+    report = Table("`predict` after `refresh`", ["Case", "ms", "Time over before"])
+    report.add(f"{rows:,} rows of 16", 1e3 * after, after / before)
+
+
 def run(setup: Setup) -> None:
     steps(setup.keys)
     refreshing(setup.keys)
+    predicting(setup.keys)

@@ -156,3 +156,16 @@ def test_xla_looks_among_the_results_of_a_unique(device, dtype):
     x, keys = (np.array(a).astype(dtype.as_numpy_dtype) for a in ([8, 0, 3], [3, 3, 8]))
     found = ROUTES["xla"](lambda pair: isin(pair[0], unique(pair[1]).y), (x, keys))
     assert found.numpy().tolist() == [True, False, True]
+
+
+def test_columns_of_unknown_rank_take_leading_dimensions():
+    spec = {"at": tf.TensorSpec(None, tf.int32)}
+    find = tf.function(lambda x, keys: index_of(x, keys, 0), [spec, spec])
+    found = find({"at": [[[1, 2], [9, 9]], [[3, 4], [1, 2]]]}, {"at": [[3, 4], [1, 2]]})
+    assert found.numpy().tolist() == [[1, -1], [0, 1]]
+
+
+def test_ragged_rows_of_other_widths_are_absent(backend):
+    x = tf.ragged.constant([[[1, 2]], []], ragged_rank=1)
+    keys = tf.ragged.constant([[[1, 2, 3]], []], ragged_rank=1)
+    assert index_of(x, keys, 0).numpy().tolist() == [-1, 1]

@@ -270,7 +270,7 @@ def test_the_gradient_of_large_groups_on_stock_ops(device):
 
 
 def test_ragged_data_with_dense_keys():
-    with pytest.raises(TypeError, match=r"data\[0\] must be dense, as x is"):
+    with pytest.raises(TypeError, match=r"data\[0\] must be dense, as idx is"):
         unique_reduce([7, 7], (tf.ragged.constant([[1], []]),))
 
 

@@ -233,3 +233,9 @@ def test_bad_row_splits(backend, splits, is_inner):
 def test_what_is_refused(call, error, message):
     with pytest.raises(error, match=message):
         call(ragged(ROWS))
+
+
+def test_ragged_data_for_ragged_rows_names_the_cause():
+    rows = tf.ragged.constant([[1], [2, 3]])
+    with pytest.raises(TypeError, match="must be dense, as idx is"):
+        tf_unique.unique_reduce(rows, rows, axis=0)

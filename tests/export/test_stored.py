@@ -12,6 +12,7 @@ import interface
 import keras
 import pytest
 import stored_iterators
+import stored_lookups
 import tensorflow as tf
 
 import tf_unique
@@ -92,7 +93,7 @@ def test_the_weights_file_loads(folder):
 
 @pytest.mark.parametrize(
     "file",
-    sorted(STORED.glob("format_?_iterators/*.index")),
+    sorted(STORED.glob("format_*_iterators/*.index")),
     ids=lambda file: f"{file.parent.name}-{file.stem}",
 )
 @pytest.mark.quick
@@ -114,6 +115,24 @@ def test_a_checkpoint_of_a_lookup_is_whole_before_any_call(folder, tmp_path):
     assert lookup(["c"]).numpy().tolist() == [[0, 0, 0, 1]]
     with pytest.raises(ValueError, match="has trained or been loaded"):
         lookup.adapt(["c"])
+
+
+@pytest.mark.parametrize("suffix", [".keras", ".weights.h5", ""])
+@pytest.mark.parametrize("name", stored_lookups.LOOKUPS)
+def test_a_lookup_that_grew_goes_on_growing(name, suffix, tmp_path):
+    path = f"{STORED}/format_5_lookups/{name}{suffix}"
+    model = stored_lookups.model_of(stored_lookups.LOOKUPS[name]())
+    if suffix == ".keras":
+        model = keras.saving.load_model(path)
+    elif suffix:
+        model.load_weights(path)
+    else:
+        tf.train.Checkpoint(lookup=model.layers[1]).read(path).assert_consumed()
+    model.layers[1].refresh([7, 5], [])
+    model.save(tmp_path / "again.keras")
+    for each in (model, keras.saving.load_model(tmp_path / "again.keras")):
+        ids = each(tf.constant([5, 9], tf.int64), training=True).numpy().tolist()
+        assert ids == [2, 0 if name == "given" else 3]
 
 
 def test_a_lookup_with_float_keys_and_no_key_dtype_loads_as_it_is():

@@ -104,19 +104,17 @@ def test_unknown_keys_are_hashed_as_in_keras(is_text, options):
     assert_same_bits(ours(x), stock(**options)(x))
 
 
-def test_training_adds_keys_only_where_the_caller_has_left_room():
+def test_training_adds_keys_to_a_given_vocabulary_only_if_asked():
     def size_after_training(**options):
         lookup = Lookup(vocabulary=[7], **options)
         lookup([5], training=True)
         return lookup.vocabulary_size()
 
-    assert size_after_training() == 2
-    assert size_after_training(max_tokens=4) == 3
-    assert size_after_training(max_tokens=4, output_mode="count") == 2
-    assert (
-        size_after_training(max_tokens=4, output_mode="count", pad_to_max_tokens=True)
-        == 3
-    )
+    assert size_after_training() == size_after_training(max_tokens=4) == 2
+    assert size_after_training(grow=True) == 3
+    counting = {"max_tokens": 4, "output_mode": "count", "grow": True}
+    assert size_after_training(**counting) == 2
+    assert size_after_training(**counting, pad_to_max_tokens=True) == 3
 
 
 def test_unknown_floats_are_hashed_by_value():

@@ -281,7 +281,7 @@ def test_a_stream_of_repeats_leaves_batch_normalization_finite():
     with tf.distribute.MirroredStrategy(["CPU:0"]).scope():
         model = keras.Sequential([keras.Input([1]), keras.layers.BatchNormalization()])
         model.compile("sgd", "mse")
-    model.fit(tf_unique.drop_duplicates(data), verbose=0)
+    model.fit(tf_unique.drop_duplicates(data, batched=True), verbose=0)
     assert np.isfinite(model.get_weights()).all()
 
 

@@ -39,10 +39,10 @@ LEGACY = """
     class Counter(tf.keras.layers.Layer):
         def __init__(self):
             super().__init__()
-            self.tables = [tf_unique.Vocabulary(tf.int64)]
+            self.tables = {"ids": (tf_unique.Vocabulary(tf.int64),)}
 
         def call(self, x):
-            return self.tables[0].add(x).idx
+            return self.tables["ids"][0].add(x).idx
 
     class Looking(tf.keras.layers.Layer):
         def __init__(self):

@@ -1,4 +1,6 @@
-"""drop_duplicates knows batches by how they were made, and keeps them full."""
+"""drop_duplicates is told whether elements are batches, and keeps batches full."""
+
+import functools
 
 import keras
 import numpy as np
@@ -7,8 +9,9 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tf_unique import drop_duplicates
+import tf_unique
 
+drop_duplicates = functools.partial(tf_unique.drop_duplicates, batched=True)
 Dataset = tf.data.Dataset
 FULL, SHRUNK = [[7, 5, 9], [2]], [[7, 5], [9], [2]]
 
@@ -41,23 +44,78 @@ STEPS = {
         FULL,
     ),
     "twice": (lambda d: drop_duplicates(d.batch(3)), FULL),
-    "two sizes": (lambda d: d.batch(3).concatenate(d.batch(2)), SHRUNK),
-    "padded_batch": (lambda d: d.padded_batch(3), SHRUNK),
-    "buckets": (lambda d: d.bucket_by_sequence_length(tf.size, [9], [3, 3]), SHRUNK),
-    "windows": (lambda d: d.window(3).flat_map(lambda window: window.batch(3)), None),
-    "unbatch": (lambda d: d.batch(1).batch(3).unbatch(), None),
-    "zip with records": (lambda d: Dataset.zip((d.batch(3), d.map(tf.range))), None),
+    "two sizes": (lambda d: d.batch(3).concatenate(d.batch(2)), FULL),
+    "padded_batch": (lambda d: d.padded_batch(3), FULL),
+    "buckets": (lambda d: d.bucket_by_sequence_length(tf.size, [9], [3, 3]), FULL),
+    "windows": (lambda d: d.window(3).flat_map(lambda window: window.batch(3)), FULL),
+    "interleave": (lambda d: Dataset.range(1).interleave(lambda _: d.batch(3)), FULL),
+    "generator": (
+        lambda d: Dataset.from_generator(
+            d.batch(3).as_numpy_iterator,
+            output_signature=tf.TensorSpec([None], "int32"),
+        ),
+        FULL,
+    ),
+    "the short one first": (lambda d: d.take(1).batch(3).concatenate(d.batch(3)), FULL),
 }
 
 
 @pytest.mark.parametrize("step", STEPS)
-def test_the_steps_tell_whether_elements_are_batches(step):
+def test_batches_are_full_whatever_made_them(step):
     make, expected = STEPS[step]
-    if expected is not None:
-        assert lists(drop_duplicates(make(numbers()))) == expected
-        return
-    with pytest.raises(ValueError, match="Pass batched"):
-        drop_duplicates(make(numbers()))
+    assert lists(drop_duplicates(make(numbers()))) == expected
+    with pytest.raises(ValueError, match=r"batched=True\).*batched=False\)"):
+        tf_unique.drop_duplicates(make(numbers()))
+
+
+def test_blocks_of_tokens_are_records():
+    blocks = Dataset.from_tensor_slices([1, 2, 1, 1, 2, 1, 2, 2, 3]).batch(3)
+    for dataset in (blocks, blocks.batch(1).map(lambda batch: batch[0])):
+        with pytest.raises(ValueError, match="could be one record or a batch"):
+            tf_unique.drop_duplicates(dataset)
+        kept = drop_duplicates(dataset, batched=False)
+        assert lists(kept) == [[1, 2, 1], [2, 2, 3]]
+
+
+def test_the_key_decides_whether_to_ask_and_not_the_element():
+    numbered = numbers().batch(3).enumerate()
+    with pytest.raises(ValueError, match="could be one record or a batch"):
+        tf_unique.drop_duplicates(numbered, lambda _, batch: batch)
+    kept = tf_unique.drop_duplicates(numbered, lambda i, _: i % 2)
+    assert lists(kept) == [0, 1]
+
+
+def with_a_shape(x):
+    x.set_shape([None, 2])
+    return x
+
+
+@pytest.mark.parametrize("key", [None, lambda x: x])
+@pytest.mark.parametrize("step", ["sampling", "set_shape"])
+def test_shapes_that_only_python_knows(step, key):
+    pairs = numbers().map(lambda x: tf.stack([x, x])).batch(3)
+    if step == "sampling":
+        pairs = Dataset.sample_from_datasets([pairs, pairs], seed=0)
+    else:
+        vague = pairs.map(lambda x: tf.numpy_function(np.copy, [x], tf.int32))
+        pairs = vague.map(with_a_shape)
+    kept = np.concatenate(lists(drop_duplicates(pairs, key))).tolist()
+    assert sorted(kept) == [[2, 2], [5, 5], [7, 7], [9, 9]]
+
+
+def test_each_row_shape_keeps_its_own_size_across_a_checkpoint(tmp_path):
+    sizes = [(4, 1), (2, 2), (1, 1), (1, 1), (3, 1), (1, 2), (1, 2), (1, 2)]
+    batches = Dataset.from_tensor_slices(sizes).enumerate()
+    batches = batches.map(
+        lambda i, n: (9 * i + tf.range(n[0], dtype="int64"), tf.zeros(n))
+    )
+    kept = drop_duplicates(batches, lambda ids, _: ids)
+    before, after = iter(kept), iter(kept)
+    front = [next(before), next(before)]
+    path = tf.train.Checkpoint(it=before).write(str(tmp_path / "it"))
+    tf.train.Checkpoint(it=after).read(path)
+    shapes = [rows.shape for _, rows in [*front, *after]]
+    assert shapes == [(4, 1), (2, 2), (4, 1), (1, 1), (2, 2), (1, 2)]
 
 
 def test_the_last_batch_is_kept_and_has_no_static_size():
@@ -118,9 +176,9 @@ def test_the_ragged_fields_of_an_extension_type_follow_their_keys():
     assert first.words.to_list() == [[[0]], [[0, 1]]]
 
 
-def test_batches_that_a_map_has_grown_are_split():
+def test_batches_that_a_map_has_grown_stay_whole():
     doubled = numbers().batch(2).map(lambda x: tf.concat([x, x + 10], 0))
-    assert lists(drop_duplicates(doubled)) == [[7, 5], [17, 15], [9, 19], [2, 12]]
+    assert lists(drop_duplicates(doubled)) == [[7, 5, 17, 15], [9, 19, 2, 12]]
 
 
 def test_rows_of_another_shape_end_a_batch():
@@ -138,7 +196,11 @@ def test_rows_that_wait_outlast_an_error():
     ]
 
 
-def test_every_epoch_of_fit_sees_every_record():
+@pytest.mark.parametrize(
+    "batch",
+    [lambda d: d.batch(4), lambda d: d.window(4).flat_map(lambda w: w.batch(4))],
+)
+def test_every_epoch_of_fit_sees_every_record(batch):
     class Counting(keras.Model):
         def train_step(self, ids):
             seen.assign_add(tf.size(ids))
@@ -150,5 +212,5 @@ def test_every_epoch_of_fit_sees_every_record():
     seen, model = tf.Variable(0), Counting()
     ids = Dataset.from_tensor_slices(np.arange(600) % 150).shuffle(600, seed=0)
     model.compile("sgd")
-    model.fit(drop_duplicates(ids.batch(4)), epochs=6, shuffle=False, verbose=0)
+    model.fit(drop_duplicates(batch(ids)), epochs=6, shuffle=False, verbose=0)
     assert int(seen) == 6 * 150

@@ -26,7 +26,6 @@ def lists(dataset):
 
 
 def batches_of(*batches, dtype=tf.int32):
-    """No batching step makes them, so they need batched=True, and only shrink."""
     rows = tf.ragged.constant(batches, dtype)
     return Dataset.range(len(batches)).map(lambda i: rows[i])
 
@@ -37,7 +36,7 @@ def test_it_equals_one_unique_of_the_stream(data, dtype, equal_nan, batch_size):
     x = data.draw(strategies.arrays(dtype, (20, *row)))
     stream = Dataset.from_tensor_slices((tf.constant(x, dtype), tf.range(20)))
     kept = drop_duplicates(
-        stream.batch(batch_size), lambda x, _: x, equal_nan=equal_nan
+        stream.batch(batch_size), lambda x, _: x, equal_nan=equal_nan, batched=True
     )
     y, first, _, _ = reference.unique_all(x, 0, equal_nan=equal_nan)
     assert_same_bits(tuple(tf.concat(parts, 0) for parts in zip(*kept)), (y, first))
@@ -45,7 +44,7 @@ def test_it_equals_one_unique_of_the_stream(data, dtype, equal_nan, batch_size):
 
 def test_each_iterator_and_epoch_starts_with_nothing_seen():
     kept = drop_duplicates(batches_of([7, 5, 7], [5], [9, 7]), batched=True)
-    epoch = [[7, 5], [9]]
+    epoch = [[7, 5, 9]]
     assert lists(kept) == epoch and lists(kept.repeat(2).prefetch(2)) == epoch * 2
     pairs = Dataset.zip((kept, kept))
     assert lists(pairs) == list(zip(epoch, epoch))
@@ -60,7 +59,7 @@ def test_it_can_be_made_inside_a_function_or_another_dataset():
 
 def test_the_whole_of_a_nested_record_is_the_key():
     records = {"user": ["a", "a", "a", "b"], "at": ([1, 1, 2, 1], [[0.0]] * 4)}
-    kept = drop_duplicates(Dataset.from_tensor_slices(records).batch(3))
+    kept = drop_duplicates(Dataset.from_tensor_slices(records).batch(3), batched=True)
     assert [batch["at"][0] for batch in lists(kept)] == [[1, 2, 1]]
 
 
@@ -76,7 +75,7 @@ def test_ragged_and_sparse_parts_follow_their_keys(key):
         "tags": tf.sparse.from_dense([[0, 1], [2, 0], [3, 3], [0, 4]]),
     }
     stream = Dataset.from_tensor_slices((features, [0, 1, 2, 3])).batch(3)
-    assert lists(drop_duplicates(stream, key)) == [
+    assert lists(drop_duplicates(stream, key, batched=True)) == [
         ({"id": [7, 5], "words": [[1], []], "tags": [[0, 1], [3, 3]]}, [0, 2]),
     ]
 
@@ -92,26 +91,28 @@ def test_ragged_and_sparse_parts_follow_their_keys(key):
 )
 def test_ragged_rows_as_keys(rows, kept):
     stream = Dataset.from_tensor_slices((tf.ragged.constant(rows), tf.range(len(rows))))
-    found = drop_duplicates(stream.ragged_batch(2), lambda rows, _: rows)
+    found = drop_duplicates(stream.ragged_batch(2), lambda rows, _: rows, batched=True)
     assert np.concatenate([positions for _, positions in found]).tolist() == kept
 
 
 def test_padding_that_would_hide_a_repeat_is_refused():
     stream = batches_of([1], [2, 2], [1], [1], [3], [2, 2]).padded_batch(2)
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"before padding.*ragged"):
-        lists(drop_duplicates(stream))
-    kept = drop_duplicates(stream, lambda x: tf.RaggedTensor.from_tensor(x, padding=0))
+        lists(drop_duplicates(stream, batched=True))
+    kept = drop_duplicates(
+        stream, lambda x: tf.RaggedTensor.from_tensor(x, padding=0), batched=True
+    )
     assert lists(kept) == [[[1, 0], [2, 2]], [[3, 0]]]
 
 
 def test_a_dense_key_of_one_width_needs_no_static_shape():
     stream = batches_of([1, 2], [1, 2], [3, 4], [1, 2], [5, 6]).batch(2)
-    assert lists(drop_duplicates(stream)) == [[[1, 2], [3, 4]], [[5, 6]]]
+    assert lists(drop_duplicates(stream, batched=True)) == [[[1, 2], [3, 4]], [[5, 6]]]
 
 
 def test_token_lists_are_not_taken_for_batches():
     tokens = batches_of([5, 6, 5], [5, 7], [5, 6, 5])
-    with pytest.raises(ValueError, match="batched=False if it is one record"):
+    with pytest.raises(ValueError, match=r"batched=False\) if it is one record"):
         drop_duplicates(tokens)
     assert lists(drop_duplicates(tokens, batched=False)) == [[5, 6, 5], [5, 7]]
 
@@ -125,9 +126,9 @@ def test_ragged_rows_with_nans_that_equal_nothing():
     ("records", "batched", "expected"),
     [
         ([1, 2, 1], None, [1, 2]),
-        (([1, 1, 1], [[5], [6], [5]]), None, [(1, [5]), (1, [6])]),
+        (([1, 1, 1], [[5], [6], [5]]), False, [(1, [5]), (1, [6])]),
         ([[1, 2, 1], [1, 2, 1], [3, 2, 4]], False, [[1, 2, 1], [3, 2, 4]]),
-        ([[1, 2, 1], [1, 2, 1], [3, 2, 4]], True, [[1, 2], [3, 4]]),
+        ([[1, 2, 1], [1, 2, 1], [3, 2, 4]], True, [[1, 2, 3], [4]]),
         (tf.ragged.constant([[[1], []], [[1]], [[1], []]]), False, [[[1], []], [[1]]]),
     ],
 )
@@ -202,14 +203,18 @@ def test_wrong_arguments():
         (
             lambda: drop_duplicates(Dataset.from_tensors([1])),
             ValueError,
-            "Pass batched",
+            "could be one record or a batch",
         ),
         (lambda: drop_duplicates(batches, shard=2), TypeError, r"\(count, index\)"),
         (lambda: drop_duplicates(batches, shard=(2, 2)), ValueError, "index below"),
         (lambda: drop_duplicates(batches, shard=(2, -1)), ValueError, "index must"),
         (lambda: drop_duplicates(batches, digest=1), TypeError, "digest must be"),
         (lambda: drop_duplicates(batches, "id"), TypeError, "key must be a function"),
-        (lambda: drop_duplicates(batches, tf.size), ValueError, "a key for each"),
+        (
+            lambda: drop_duplicates(batches, tf.size, batched=True),
+            ValueError,
+            "a key for each",
+        ),
         (lambda: drop_duplicates(batches, lambda _: {}), ValueError, "a key for each"),
         (
             lambda: drop_duplicates(batches, tf.sparse.from_dense),
@@ -217,7 +222,7 @@ def test_wrong_arguments():
             "dense or",
         ),
         (
-            lambda: list(drop_duplicates(batches, lambda x: x[:1])),
+            lambda: list(drop_duplicates(batches, lambda x: x[:1], batched=True)),
             tf.errors.InvalidArgumentError,
             "a row for each of its 1 keys",
         ),

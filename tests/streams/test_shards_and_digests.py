@@ -35,6 +35,7 @@ def test_shards_give_each_key_once_between_them(data, dtype, equal_nan, digest):
             drop_duplicates(
                 stream.batch(size) if size else stream,
                 lambda x, _: x,
+                batched=size > 0,
                 **{"equal_nan": equal_nan, "shard": (count, index), "digest": digest},
             )
         )
@@ -56,7 +57,9 @@ def test_shards_give_each_key_once_between_them(data, dtype, equal_nan, digest):
 def test_a_digest_covers_the_bounds(columns):
     key = tuple(map(tf.ragged.constant, columns))
     stream = Dataset.from_tensor_slices((key, tf.range(len(columns[0])))).repeat(2)
-    kept = drop_duplicates(stream.ragged_batch(3), lambda key, _: key, digest=True)
+    kept = drop_duplicates(
+        stream.ragged_batch(3), lambda key, _: key, batched=True, digest=True
+    )
     assert positions(kept) == [*range(len(columns[0]))]
 
 
@@ -65,7 +68,7 @@ def test_the_hash_is_murmurhash3_of_the_documented_bytes():
     texts = [bytes(range(size)) for size in range(0, 200, 3)]
     for index in range(5):
         stream = Dataset.from_tensor_slices(texts).batch(9)
-        kept = drop_duplicates(stream, shard=(5, index)).unbatch()
+        kept = drop_duplicates(stream, batched=True, shard=(5, index)).unbatch()
         framed = (
             b"".join(
                 [len(t).to_bytes(8, "little"), t, (len(t) + 8).to_bytes(8, "little")]
@@ -96,7 +99,7 @@ def test_a_checkpoint_needs_the_same_shard_and_digest(tmp_path, other):
 
 def test_a_checkpoint_of_other_keys_is_refused(tmp_path):
     def state(key):
-        iterator = iter(drop_duplicates(Dataset.range(999), key))
+        iterator = iter(drop_duplicates(Dataset.range(999), key, batched=False))
         next(iterator)
         return tf.train.Checkpoint(it=iterator)
 
@@ -123,6 +126,62 @@ def test_automatic_sharding_needs_a_choice():
     assert second_of_two(drop_duplicates(numbers, shard=(1, 0))) == [7, 5, 9, 4]
 
 
+def nested(step, **options):
+    firsts = drop_duplicates(Dataset.from_tensor_slices([7, 5, 7, 9, 4]), **options)
+    return getattr(Dataset.range(1), step)(lambda _: firsts)
+
+
+@pytest.mark.parametrize("step", ["flat_map", "interleave"])
+def test_automatic_sharding_of_an_outer_dataset_needs_a_choice_too(step):
+    def second_of_two(dataset):
+        return [int(x) for x in _AutoShardDataset(dataset, 2, 1)]
+
+    with pytest.raises(tf.errors.InvalidArgumentError, match="Pass it shard="):
+        second_of_two(nested(step))
+    with pytest.raises(tf.errors.InvalidArgumentError, match="OFF on the outermost"):
+        second_of_two(nested(step, shard=(2, 1)))
+    assert second_of_two(with_policy(nested(step), Policy.DATA)) == [5, 4]
+    halves = [with_policy(nested(step, shard=(2, i)), Policy.OFF) for i in range(2)]
+    assert sorted(x for half in halves for x in second_of_two(half)) == [4, 5, 7, 9]
+
+
+def test_a_shard_step_of_the_users_is_refused_only_after_a_shard():
+    assert [int(x) for x in nested("flat_map").shard(2, 1)] == [5, 4]
+    with pytest.raises(tf.errors.InvalidArgumentError, match="Remove the later"):
+        list(drop_duplicates(Dataset.range(9), shard=(2, 0)).map(tf.abs).shard(2, 0))
+
+
+def test_the_refusal_is_short_and_gives_no_advice_that_loses_records():
+    with pytest.raises(tf.errors.InvalidArgumentError) as raised:
+        list(_AutoShardDataset(drop_duplicates(Dataset.range(9)), 2, 1))
+    assert len(raised.value.message) < 400 and "DATA" not in raised.value.message
+
+
+@pytest.mark.medium
+@pytest.mark.parametrize("shard", [None, (2, 0)])
+@pytest.mark.parametrize("policy", ["FILE_OR_DATA", "DATA"])
+def test_the_service_may_not_shard_by_position(policy, shard):
+    service, addresses = tf.data.experimental.service, free_addresses(2)
+    dispatcher = service.DispatchServer(
+        service.DispatcherConfig(worker_addresses=addresses)
+    )
+    workers = [
+        service.WorkerServer(
+            service.WorkerConfig(
+                dispatcher.target.split("://")[1], at, int(at.partition(":")[2])
+            )
+        )
+        for at in addresses
+    ]
+    firsts = drop_duplicates(Dataset.range(200).shuffle(200), shard=shard)
+    served = service.distribute(service.ShardingPolicy[policy], dispatcher.target)
+    with pytest.raises(
+        tf.errors.OpError, match="drop_duplicates (cannot be|has a shard)"
+    ):
+        list(firsts.apply(served))
+    del workers
+
+
 WORKER = """
     import json, sys, pytest, tensorflow as tf, tf_unique
     strategy = tf.distribute.MultiWorkerMirroredStrategy()
@@ -140,10 +199,10 @@ WORKER = """
     with pytest.raises(ValueError, match="refresh cannot run under MultiWorker"):
         tf_unique.layers.Lookup(9).refresh([7], embedding)
     try:
-        read(tf_unique.drop_duplicates(lines))
+        read(tf_unique.drop_duplicates(lines, batched=True))
     except tf.errors.OpError as error:
         assert "Pass it shard=" in error.message
-        own = tf_unique.drop_duplicates(lines, shard=(2, index))
+        own = tf_unique.drop_duplicates(lines, batched=True, shard=(2, index))
         print("Lines:", json.dumps(read(own)))
 """
 

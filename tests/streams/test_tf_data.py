@@ -18,8 +18,12 @@ experimental = tf.data.experimental
 KEYS = np.random.default_rng(0).integers(40, size=200)
 DEDUPS = {
     "records": drop_duplicates,
-    "batches": lambda records: drop_duplicates(records.batch(7)).unbatch(),
-    "keyed": lambda records: drop_duplicates(records, lambda x: tf.range(x)),
+    "batches": lambda records: drop_duplicates(
+        records.batch(7), batched=True
+    ).unbatch(),
+    "keyed": lambda records: drop_duplicates(
+        records, lambda x: tf.range(x), batched=False
+    ),
 }
 each_dedup = pytest.mark.parametrize("dedup", DEDUPS)
 
@@ -187,7 +191,7 @@ JOB = """
     import os, sys, numpy as np, tensorflow as tf, tf_unique
     os.chdir(sys.argv[1])
     lines = tf.data.TextLineDataset("lines").batch(50).prefetch(8)
-    iterator = iter(tf_unique.drop_duplicates(lines).prefetch(8))
+    iterator = iter(tf_unique.drop_duplicates(lines, batched=True).prefetch(8))
     written = tf.Variable(0, dtype=tf.int64)
     checkpoint = tf.train.Checkpoint(iterator=iterator, written=written)
     manager = tf.train.CheckpointManager(checkpoint, "checkpoints", max_to_keep=2)

@@ -71,7 +71,9 @@ class Sequences(tf.Module):
         rows = tf.ragged.constant([[6, 2], [], [6, 2], [6], [9]])
         pairs = tf.constant([[1, 2], [3, 4], [1, 2]])
         batches = tf.data.Dataset.from_tensor_slices(rows).ragged_batch(3)
-        kept = tf_unique.drop_duplicates(batches, shard=(1, 0), digest=True)
+        kept = tf_unique.drop_duplicates(
+            batches, batched=True, shard=(1, 0), digest=True
+        )
         return {
             "values": tf_unique.unique_values(rows, 0).values,
             "rows": tf_unique.index_of(rows, rows[1:], 0),
@@ -106,7 +108,7 @@ def train(model):
 
 def firsts():
     records = tf.data.Dataset.from_tensor_slices([7, 5, 7, 9, 5, 4])
-    return tf_unique.drop_duplicates(records.batch(2))
+    return tf_unique.drop_duplicates(records.batch(2), batched=True)
 
 
 def shards_of_sample_keys():

@@ -27,14 +27,18 @@ def records():
     )
 
 
-def dedup(names, **options):
+def dedup(names, batched=True, **options):
     return lambda dataset: tf_unique.drop_duplicates(
-        dataset, lambda x: [x[name] for name in names], **options
+        dataset, lambda x: [x[name] for name in names], batched=batched, **options
     )
 
 
 def dense():
     return records().map(lambda x: {"at": x["at"], "id": x["id"]})
+
+
+def flat(batch):
+    return tf.nest.map_structure(lambda x: tf.reshape(x, [-1]), batch)
 
 
 PIPELINES = {
@@ -43,8 +47,12 @@ PIPELINES = {
     "nans_apart": lambda: (
         records().ragged_batch(3).apply(dedup(["floats", "words"], equal_nan=False))
     ),
-    "records": lambda: records().apply(dedup(["words", "id"])),
+    "records": lambda: records().apply(dedup(["words", "id"], batched=False)),
     "digest": lambda: records().ragged_batch(3).apply(dedup(["words"], digest=True)),
+    "padded": lambda: dense().map(flat).padded_batch(3).map(flat).apply(dedup(["id"])),
+    "grown": lambda: (
+        dense().batch(9).ragged_batch(2).map(lambda x: {k: x[k].values for k in x})
+    ).apply(dedup(["id"])),
 }
 
 

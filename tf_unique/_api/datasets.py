@@ -10,7 +10,7 @@ import tensorflow as tf
 from tf_unique._backends.choice import require_kernels
 from tf_unique._calls.options import flag, length
 from tf_unique._process.tracing import without_autograph
-from tf_unique._streams import batching, datasets
+from tf_unique._streams import datasets
 
 
 @without_autograph
@@ -26,10 +26,11 @@ def drop_duplicates(
     """Returns `dataset` with only the first record of each key in the whole stream.
 
     Each iterator, and so each epoch, starts with nothing seen. A checkpoint of the
-    iterator holds what it has seen. All batches but the last keep their size.
+    iterator holds what it has seen. Batches are refilled to the size of the largest.
 
     >>> batches = tf.data.Dataset.from_tensor_slices([7, 5, 7, 5, 9, 2]).batch(3)
-    >>> [batch.numpy().tolist() for batch in tf_unique.drop_duplicates(batches)]
+    >>> firsts = tf_unique.drop_duplicates(batches, batched=True)
+    >>> [batch.numpy().tolist() for batch in firsts]
     [[7, 5, 9], [2]]
 
     Args:
@@ -40,7 +41,7 @@ def drop_duplicates(
         default the key is the whole record.
       equal_nan: Whether all NaNs are equal. If not, a key with one is never dropped.
       batched: Whether the first dimension of an element runs over records. It is
-        needed unless the element holds a scalar, or a batching step made it.
+        required unless every part of the key is a scalar.
       shard: `(count, index)` keeps and remembers only the keys that hash to this one
         of `count` shards. Workers or passes that each read everything, in any order,
         then give each key once between them.
@@ -54,9 +55,8 @@ def drop_duplicates(
         )
     if key is not None and not callable(key):
         raise TypeError(f"key must be a function or None, but is {key!r}")
-    batched = None if batched is None else flag("batched", batched)
     settings = datasets.Settings(
-        batching.batch_size(dataset, batched),
+        None if batched is None else flag("batched", batched),
         flag("equal_nan", equal_nan),
         None if shard is None else _checked_shard(shard),
         flag("digest", digest),

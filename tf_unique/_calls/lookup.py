@@ -67,7 +67,7 @@ def _records(x: Any, keys: Any, axis: Any) -> Sides:
     x = arguments.columns({at: pair[0] for at, pair in pairs.items()}, axis)
     keys = arguments.columns({at: pair[1] for at, pair in pairs.items()}, axis, "keys")
     known = [at for at in x if x[at].shape.rank and keys[at].shape.rank]
-    leading = min((_leading(x[at], keys[at]) for at in known), default=1)
+    leading = min(_leading(x[at], keys[at]) for at in known or [next(iter(x))])
     leading = 1 if any(map(_is_ragged, x.values())) else leading
     for at in x:
         _check_pair(x[at], keys[at], leading, 0)

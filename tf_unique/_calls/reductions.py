@@ -89,8 +89,8 @@ def flat_like(
     if ragged_x is None:
         if isinstance(data, (tf.RaggedTensor, tf.SparseTensor)):
             raise TypeError(
-                f"{name} must be dense, as x is, but is a {type(data).__name__}. Only "
-                "a ragged x takes ragged data, with the same rows."
+                f"{name} must be dense, as idx is, but is a {type(data).__name__}. It "
+                "may be ragged only where the keys are a ragged tensor's elements."
             )
         return arguments.tensor(data, name, are_keys)
     message = f"{name} must have the leading dimensions of idx, which is ragged"

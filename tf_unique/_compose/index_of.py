@@ -50,7 +50,9 @@ def of_records(
     x, keys = dict(x), dict(keys)
     for at in x:
         if isinstance(x[at], tf.RaggedTensor):
-            both = derivatives.without(tf.concat([keys[at], x[at]], 0))
+            both = derivatives.without(
+                tf.concat([*map(_fully_ragged, (keys[at], x[at]))], 0)
+            )
             ids, known = backend.number_sequences(both, wide), keys[at].nrows()
             keys[at], x[at] = ids[:known], ids[known:]
 
@@ -68,6 +70,16 @@ def of_records(
     asked, known = places(x, "x"), places(keys, "keys")
     # A NaN among the keys is absent from them, but must not match what else is.
     return backend.index_of(asked, known + tf.minimum(known, np.int64(0)), 1, options)
+
+
+def _fully_ragged(rows: tf.RaggedTensor) -> tf.RaggedTensor:
+    """Rows can then be joined with others whose inner dimensions differ."""
+    if rows.shape.rank == 1:
+        return rows
+    if isinstance(rows, tf.Tensor):
+        rows = tf.RaggedTensor.from_tensor(rows)
+    values = _fully_ragged(rows.values)
+    return tf.RaggedTensor.from_row_splits(values, rows.row_splits, validate=False)
 
 
 def other_axes(x: tf.Tensor, along: int | tf.Tensor) -> tf.Tensor:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tf_unique._streams.key_spec import KeySpec
 from tf_unique._streams.table import Table
 
 
@@ -43,7 +44,7 @@ def save(table: Table, store: Any) -> None:
     columns, counts = table.read()
     store["key_spec"] = from_text(table.description().numpy().decode())
     store["counts"] = counts.numpy()
-    for suffix, column in zip(_suffixes(table), columns):
+    for suffix, column in zip(_suffixes(table.spec), columns):
         values = column.numpy().ravel()
         if column.dtype == tf.string:
             store[f"key_lengths{suffix}"] = np.fromiter(map(len, values), np.int64)
@@ -54,12 +55,13 @@ def save(table: Table, store: Any) -> None:
 def load(table: Table, store: Any) -> None:
     description = to_text(store["key_spec"])
     table.check_description(description)
-    table.restore(read_columns(table, store), np.asarray(store["counts"]), description)
+    columns = read_columns(table.spec, store)
+    table.restore(columns, np.asarray(store["counts"]), description)
 
 
-def read_columns(table: Table, store: Any) -> list[tf.Tensor]:
+def read_columns(key_spec: KeySpec, store: Any) -> list[tf.Tensor]:
     columns = []
-    for suffix, spec in zip(_suffixes(table), table.spec.columns):
+    for suffix, spec in zip(_suffixes(key_spec), key_spec.columns):
         data = np.asarray(store[f"key_bytes{suffix}"])
         if spec.dtype == tf.string:
             values = _split(data, np.asarray(store[f"key_lengths{suffix}"]))
@@ -69,8 +71,8 @@ def read_columns(table: Table, store: Any) -> list[tf.Tensor]:
     return columns
 
 
-def _suffixes(table: Table) -> list[str]:
-    return ["", *(f"_{i}" for i in range(1, len(table.spec.columns)))]
+def _suffixes(key_spec: KeySpec) -> list[str]:
+    return ["", *(f"_{i}" for i in range(1, len(key_spec.columns)))]
 
 
 def _split(data: Any, lengths: Any) -> tf.Tensor:

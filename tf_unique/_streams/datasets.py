@@ -21,17 +21,12 @@ from tf_unique._process.tracing import without_autograph
 from tf_unique._tensors.runs import runs_of
 
 _DROP_DUPLICATES = Op("DropDuplicatesDataset", "drop_duplicates_dataset")
-_POLICY = tf.data.experimental.AutoShardPolicy
-_SHARDING_ADVICE = (
-    "drop_duplicates cannot be sharded automatically. Pass it shard=(workers, index). "
-    "The policy DATA loses records, unless all workers read in one order."
-)
 
 
 class Settings(NamedTuple):
     """Checked arguments of `drop_duplicates`."""
 
-    batch_size: int | None  # `None` for single records.
+    batched: bool | None
     equal_nan: bool
     shard: tuple[int, int] | None
     digest: bool
@@ -57,18 +52,25 @@ class DropDuplicates(tf.data.Dataset):
 def without_repeats(
     dataset: tf.data.Dataset, key: Callable[..., Any] | None, settings: Settings
 ) -> tf.data.Dataset:
-    batched = settings.batch_size is not None
+    batched = bool(settings.batched)
     specs = tf.nest.flatten(dataset.element_spec)
+    parts = tf.nest.flatten(specs, expand_composites=True)
+    if batched and any(part.shape.rank == 0 for part in parts):
+        raise ValueError(
+            "With batched=True, dataset must hold batches, but has a scalar in "
+            f"{dataset.element_spec}. Batch it first, or pass batched=False."
+        )
     has_row_numbers = batched and any(map(_is_composite, specs))
     dense_keys: list[int] = []
     if key is None and all(_has_one_shape(spec, batched) for spec in specs):
+        _require_batched(specs, settings.batched)
         source, records, keys = dataset, dataset.element_spec, specs
         first_key = 0
     else:
 
         @without_autograph
         def with_keys(record: Any) -> Any:
-            columns, are_padded = zip(*_key_columns(record, key, batched))
+            columns, are_padded = zip(*_key_columns(record, key, settings.batched))
             dense_keys[:] = [at for at, is_padded in enumerate(are_padded) if is_padded]
             parts = filter(_is_composite, tf.nest.flatten(record))
             if has_row_numbers:  # The elements of stored iterators have them.
@@ -81,29 +83,35 @@ def without_repeats(
 
     shard_count, shard_index = settings.shard or (1, 0)
     firsts = DropDuplicates(
-        _with_sharding_policy(source, has_shard=settings.shard is not None),
+        source if settings.shard is None else _without_auto_sharding(source),
         tf.nest.map_structure(_with_any_rows, records) if batched else records,
         **_places_of_keys(keys, first_key),
         dense_keys=dense_keys,
         composites=_places_of_composites(records),
         batched=batched,
-        batch_size=settings.batch_size or 0,
         equal_nan=settings.equal_nan,
         shard_count=shard_count,
         shard_index=shard_index,
         digest=settings.digest,
-        advice=_SHARDING_ADVICE,
     )
     return firsts.map(_without_row_numbers) if has_row_numbers else firsts
 
 
-def _with_sharding_policy(dataset: tf.data.Dataset, has_shard: bool) -> tf.data.Dataset:
-    """Sharding by file cannot pass the op, so tf.data would fall back to elements."""
-    chosen = dataset._options_attr.experimental_distribute.auto_shard_policy
-    if chosen != _POLICY.AUTO and not has_shard:
-        return dataset
+def _require_batched(key_parts: list[Any], batched: bool | None) -> None:
+    """A list of tokens looks just like a batch of numbers, so only the user knows."""
+    if batched is None and any(part.shape.rank != 0 for part in key_parts):
+        shapes = ", ".join(str(part.shape) for part in key_parts)
+        raise ValueError(
+            f"A key of shape {shapes} could be one record or a batch. Call "
+            "drop_duplicates(dataset, batched=True) if its first dimension runs over "
+            "records, or drop_duplicates(dataset, batched=False) if it is one record, "
+            "such as a list of tokens."
+        )
+
+
+def _without_auto_sharding(dataset: tf.data.Dataset) -> tf.data.Dataset:
     options = tf.data.Options()
-    policy = _POLICY.OFF if has_shard else _POLICY.FILE
+    policy = tf.data.experimental.AutoShardPolicy.OFF
     options.experimental_distribute.auto_shard_policy = policy
     return dataset.with_options(options)
 
@@ -130,9 +138,9 @@ def _is_composite(part: Any) -> bool:
     return isinstance(part, (tf.RaggedTensor, tf.SparseTensor, *specs))
 
 
-def _has_one_shape(part: Any, batched: bool) -> bool:
+def _has_one_shape(part: Any, batched: bool | None) -> bool:
     is_dense = isinstance(part, (tf.Tensor, tf.TensorSpec))
-    return is_dense and part.shape[int(batched) :].is_fully_defined()
+    return is_dense and part.shape[1 if batched else 0 :].is_fully_defined()
 
 
 def _with_any_rows(spec: Any) -> Any:
@@ -144,11 +152,11 @@ def _with_any_rows(spec: Any) -> Any:
 
 
 def _key_columns(
-    record: Any, key: Callable[..., Any] | None, batched: bool
+    record: Any, key: Callable[..., Any] | None, batched: bool | None
 ) -> Iterator[tuple[Any, bool]]:
     """Yields tensors of one shape for all records, and pairs of values and splits.
 
-    With each comes whether it is of a dense batch that may be padded.
+    Each comes with a flag: whether it is a dense batch whose width may vary.
     """
     if key is not None:
         record = key(*record) if _accepts_unpacked(key, record) else key(record)
@@ -164,6 +172,8 @@ def _key_columns(
                 f"A key must be dense or ragged, and of known rank, but is {column}. "
                 "Pass a key function that gives such tensors."
             )
+    _require_batched(columns, batched)
+    for column in columns:
         if batched and column.shape.rank == 0:
             raise ValueError("key must give a key for each record, but gives a scalar")
         if _has_one_shape(column, batched):
@@ -171,7 +181,7 @@ def _key_columns(
             continue
         for values, splits in runs_of(column if batched else tf.expand_dims(column, 0)):
             runs = values, tf.cast(splits, tf.int64)
-            yield runs, batched and isinstance(column, tf.Tensor)
+            yield runs, bool(batched) and isinstance(column, tf.Tensor)
 
 
 @without_autograph

@@ -150,8 +150,12 @@ class StoredTable(tf.saved_model.experimental.TrackableResource, KerasSaveable):
         arrays.save(self._table, store)
 
     def load_own_variables(self, store: Any) -> None:
-        if list(store.keys()):  # Files of format 3 hold nothing for it.
-            arrays.load(self._table, store)
+        if not list(store.keys()):
+            raise ValueError(
+                "The file has no keys for this Vocabulary. Was its attribute renamed? "
+                "To load the other weights alone, pass skip_mismatch=True."
+            )
+        arrays.load(self._table, store)
 
     # Copies and pickles.
 

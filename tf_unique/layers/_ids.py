@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from tf_unique._api.vocabulary import Vocabulary
@@ -93,3 +94,12 @@ class IdLayout(NamedTuple):
 
 def _int64(number: int) -> tf.Tensor:
     return tf.constant(number, tf.int64)
+
+
+def checked_salt(salt: Any) -> Any:
+    pair = salt if isinstance(salt, (tuple, list)) else [salt, salt]
+    if salt is None:
+        return None
+    if len(pair) != 2 or not all(isinstance(n, (int, np.integer)) for n in pair):
+        raise ValueError(f"salt must be None, an int or two of them, but is {salt!r}")
+    return [*map(int, pair)]

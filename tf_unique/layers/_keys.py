@@ -1,4 +1,4 @@
-"""The keys of a `Lookup`, as one of the layer's weights."""
+"""The keys of a `Lookup`, and their form in Keras's files and in checkpoints."""
 
 from __future__ import annotations
 
@@ -9,35 +9,51 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tf_unique._api.duplicated import duplicated
+from tf_unique._api.index_of import isin
 from tf_unique._api.vocabulary import Vocabulary
 from tf_unique._calls import constants
 from tf_unique._streams import arrays
+from tf_unique._streams.contents import Contents
+from tf_unique._streams.key_spec import KeySpec
 from tf_unique._tensors import placement
+from tf_unique.layers._ids import IdLayout
+from tf_unique.layers._keras_internals import KeysWeight
 
 _IN_CHECKPOINTS = "_vocabulary"
 
 
-class Keys(keras.Variable):
-    """A scalar whose NumPy value is the bytes of a `.npz` file.
+class Keys:
+    """Makes the vocabulary once its dtype is known, with the mask as its first key.
 
-    Keras copies a model through its variables, and checks their shapes. The
-    vocabulary's first key is the mask, if there is one.
+    Attributes:
+      room: The most keys that it may hold, without the mask.
+      grow: Whether training adds keys. `None` means until keys are given.
+      have_trained_weights: Whether some weights may depend on the ids. It is never
+        reset, as a trace for training may run again unseen.
     """
 
-    def __init__(
-        self, layer: keras.Layer, mask_token: Any, equal_nan: bool, room: int | None
-    ) -> None:
-        super().__init__("zeros", (), "float32", trainable=False, name="keys")
+    def __init__(self, layer: keras.Layer, ids: IdLayout, equal_nan: bool) -> None:
+        self._layer, self._ids, self._equal_nan = layer, ids, equal_nan
         self._vocabulary: Vocabulary | None = None
-        self.is_fixed = False  # They were given, and training adds none without room.
-        self._has_weights = False  # Whether any may depend on the ids.
-        self.masks = int(mask_token is not None)
-        self._layer, self._mask_token = layer, mask_token
-        self._equal_nan, self.room = equal_nan, room
+        self.masks = int(ids.has_mask)
+        self.room = layer.max_tokens and layer.max_tokens - ids.first_known
+        self.have_trained_weights = False
+        self.weight = KeysWeight(layer)
+        self.grow: bool | None = None
+        self.set_grow(None)
+
+    def set_grow(self, grow: bool | None) -> None:
+        """The layer's own argument overrules it."""
+        self.grow = grow if self._layer.grow is None else self._layer.grow
+        self.weight.set_flag(self.grow is False)
+
+    def note_given(self) -> None:
+        self.set_grow(bool(self.grow))
 
     @property
     def vocabulary(self) -> Vocabulary | None:
-        """A checkpoint that waits for one says what dtype it needs."""
+        """If a deferred restore is waiting for it, this makes one of that dtype."""
         if self._vocabulary is None:
             for waiting in self._layer._deferred_dependencies.get(_IN_CHECKPOINTS, ()):
                 for stored in waiting.object_proto.attributes:
@@ -47,162 +63,151 @@ class Keys(keras.Variable):
         return self._vocabulary
 
     @property
-    def key_dtype(self) -> Any:
+    def dtype(self) -> Any:
         """A `tf.DType`, or `None` until the layer has seen keys."""
         return None if self.vocabulary is None else self.vocabulary.key_spec.dtype
 
     @property
     def equal_nan(self) -> bool:
-        dtype = self.key_dtype
-        if self.vocabulary is None or not (dtype.is_floating or dtype.is_complex):
-            return self._equal_nan
-        with tf.init_scope():
-            return bool(self.vocabulary._table.equal_nan())
+        if self.vocabulary and (self.dtype.is_floating or self.dtype.is_complex):
+            return Contents(self.vocabulary).equal_nan()
+        return self._equal_nan
 
     def count(self) -> int:
         """Returns the number of keys, without the mask."""
-        if self.vocabulary is None:
-            return 0
-        with tf.init_scope():
-            return int(self.vocabulary._table.size()) - self.masks
+        return Contents(self.vocabulary).size() - self.masks if self.vocabulary else 0
 
     def vocabulary_of(self, dtype: tf.DType) -> Vocabulary:
         """Returns the vocabulary, which the first call makes."""
         vocabulary = self.vocabulary or self._create(dtype)
-        if dtype != self.key_dtype:
+        if dtype != self.dtype:
             raise TypeError(
-                f"{self._layer.name} holds {self.key_dtype.name} keys, but got "
+                f"{self._layer.name} holds {self.dtype.name} keys, but got "
                 f"{dtype.name}. Set the dtype of keras.Input, or key_dtype."
             )
         return vocabulary
 
     def _create(self, dtype: tf.DType) -> Vocabulary:
-        self._layer._ids.check_salt(dtype)
-        with tf.init_scope():
-            with tf.device(self._server()):
-                self._vocabulary = self._new_vocabulary(dtype, self._equal_nan)
-            # Keras would save an attribute twice.
-            self._layer._track_trackable(self._vocabulary, _IN_CHECKPOINTS)
-        return self._vocabulary
+        self._ids.check_salt(dtype)
+        size = None if self.room is None else self.room + self.masks
+        with tf.init_scope(), tf.device(self.weight.server()):
+            vocabulary = Vocabulary(dtype, equal_nan=self._equal_nan, max_size=size)
+            Contents(vocabulary).replace(*self._mask_and_count(dtype))
+        self._vocabulary = vocabulary
+        with tf.init_scope():  # As an attribute, Keras would save it twice.
+            self._layer._track_trackable(vocabulary, _IN_CHECKPOINTS)
+        return vocabulary
 
-    def note_weights(self) -> None:
-        """This is never undone, as a trace for training may run again unseen."""
-        self._has_weights = True
+    def _mask(self, dtype: tf.DType) -> tf.Tensor:
+        """Returns a vector, which is empty if there is no mask."""
+        token = self._layer.mask_token
+        if np.ndim(token):
+            raise ValueError(f"mask_token must be one key, but is {token}")
+        return constants.literal([token] * self.masks, dtype, "mask_token", "the keys")
+
+    def _mask_and_count(self, dtype: tf.DType) -> tuple[tf.Tensor, tf.Tensor]:
+        return self._mask(dtype), tf.zeros([self.masks], tf.int64)
+
+    def is_mask(self, keys: tf.Tensor) -> tf.Tensor:
+        return isin(keys, self._mask(keys.dtype), equal_nan=self.equal_nan)
 
     def are_in_use(self) -> bool:
         """Returns whether new ids would change the meaning of trained weights."""
         was_restored = getattr(self.vocabulary, "_update_uid", -1) >= 0
-        return (self._has_weights or was_restored) and self.count() > 0
+        return (self.have_trained_weights or was_restored) and self.count() > 0
 
     def read(self, dtype: tf.DType) -> tuple[tf.Tensor, tf.Tensor]:
         """Returns the keys and their counts, without the mask."""
         with tf.init_scope():
-            (keys,), counts = self.vocabulary_of(dtype)._table.read()
+            keys, counts = Contents(self.vocabulary_of(dtype)).read()
             return keys[self.masks :], counts[self.masks :]
 
     def replace(self, keys: tf.Tensor, counts: tf.Tensor) -> None:
         """Keeps as many of the distinct `keys` as there is room for."""
-        mask = self.empty_vocabulary(keys.dtype)._table
-        (front,), no_counts = mask.read()
-        kept = tf.where(mask.index_of([keys]) < 0)[: self.room, 0]
-        self.vocabulary_of(keys.dtype)._table.replace(
-            [tf.concat([front, placement.gather(keys, kept)], 0)],
-            tf.concat([no_counts, tf.gather(counts, kept)], 0),
+        mask, no_count = self._mask_and_count(keys.dtype)
+        kept = tf.where(~self.is_mask(keys))[: self.room, 0]
+        Contents(self.vocabulary_of(keys.dtype)).replace(
+            tf.concat([mask, placement.gather(keys, kept)], 0),
+            tf.concat([no_count, tf.gather(counts, kept)], 0),
         )
+
+    def check_vocabulary(self, keys: tf.Tensor) -> None:
+        is_repeat = duplicated(keys, equal_nan=self.equal_nan) | self.is_mask(keys)
+        if tf.reduce_any(is_repeat):
+            raise ValueError(
+                "vocabulary must hold distinct keys other than the mask_token, but "
+                f"repeats {keys[is_repeat][:5].numpy().tolist()}"
+            )
+        if self.room is not None and len(keys) > self.room:
+            raise ValueError(
+                f"vocabulary must fit max_tokens, {self._layer.max_tokens}, but needs "
+                f"{len(keys) + self._ids.first_known} ids"
+            )
+
+    # Keras's files and weights.
 
     def save(self, store: Any) -> None:
         if self.vocabulary is not None:
-            arrays.save(self.vocabulary._table, store)
-            store["key_dtype"] = arrays.from_text(self.key_dtype.name)
+            Contents(self.vocabulary).save(store)
+            store["key_dtype"] = arrays.from_text(self.dtype.name)
             store["unknown_id"] = np.array([self.masks])
-            store["were_given"] = np.array([self.is_fixed])
+            store["grow"] = arrays.from_text(json.dumps(self.grow))
 
     def load(self, store: Any) -> None:
         names = list(store.keys())
         if not names:
-            if self.count():
-                raise ValueError(f"{self._layer.name} needs keys, but none were stored")
-            return
+            return self._refuse_empty_store(self.vocabulary is not None)
         dtype = tf.as_dtype(arrays.to_text(store["key_dtype"]))
-        fresh = self.empty_vocabulary(dtype)._table
-        (keys,) = arrays.read_columns(fresh, store)
-        stored_mask = keys[: np.asarray(store["unknown_id"])[0]]
-        if fresh.index_of([stored_mask]).numpy().tolist() != [0] * self.masks:
-            raise ValueError(
-                f"The stored keys must have the mask_token {self._mask_token!r}, but "
-                f"have {stored_mask.numpy().tolist() or None}"
-            )
+        spec = KeySpec.of(dtype, self.equal_nan)
+        (keys,) = arrays.read_columns(spec, store)
+        mask = keys[: np.asarray(store["unknown_id"])[0]]
+        if self.is_mask(mask).numpy().tolist() != [True] * self.masks:
+            raise self._other_mask_error(mask.numpy().tolist())
         if "key_spec" in names:
             description = arrays.to_text(store["key_spec"])
         else:  # Format 3 has no equal_nan here, but two NaNs show that it was false.
-            has_nans = fresh.spec.equal_nan and np.isnan(keys.numpy()).sum() > 1
-            equal_nan = fresh.spec.equal_nan and not has_nans
-            description = fresh.spec._replace(equal_nan=equal_nan).to_json()
-        table = self.vocabulary_of(dtype)._table
-        table.restore([keys], np.asarray(store["counts"]), description)
-        self.is_fixed = "were_given" in names and bool(store["were_given"][0])
-        self.note_weights()
+            equal_nan = spec.equal_nan and np.isnan(keys.numpy()).sum() <= 1
+            description = spec._replace(equal_nan=bool(equal_nan)).to_json()
+        contents = Contents(self.vocabulary_of(dtype))
+        contents.restore(keys, np.asarray(store["counts"]), description)
+        if "grow" in names:
+            self.set_grow(json.loads(arrays.to_text(store["grow"])))
+        else:
+            self._migrate_grow("were_given" in names and bool(store["were_given"][0]))
+        self.have_trained_weights = True
+
+    def _migrate_grow(self, had_vocabulary: bool) -> None:
+        """Up to format 5, only a `vocabulary` with no `max_tokens` was fixed."""
+        self.set_grow(not had_vocabulary or self.room is not None)
+
+    def _refuse_empty_store(self, needs_keys: bool) -> None:
+        if needs_keys:
+            raise ValueError(f"{self._layer.name} needs keys, but none were stored")
+
+    def _other_mask_error(self, stored: Any) -> ValueError:
+        return ValueError(
+            f"The stored keys must have the mask_token {self._layer.mask_token!r}, but "
+            f"have {stored or None}"
+        )
+
+    # A checkpoint holds this description beside the vocabulary.
 
     def describe(self) -> str:
-        """Returns what a checkpoint holds beside the vocabulary."""
-        return json.dumps({"is_fixed": self.is_fixed, "mask": self._describe_mask()})
+        return json.dumps({"grow": self.grow, "mask": self._describe_mask()})
 
     def restore(self, description: bytes) -> None:
         stored = json.loads(description)
         if stored["mask"] is None:
-            return self.load({})
+            return self._refuse_empty_store(self.count() > 0)
         if stored["mask"] != self._describe_mask():
-            raise ValueError(
-                f"The stored keys must have the mask_token {self._mask_token!r}, but "
-                f"have {stored['mask'] or None}"
-            )
-        self.is_fixed = stored["is_fixed"]
+            raise self._other_mask_error(stored["mask"])
+        if "grow" in stored:
+            self.set_grow(stored["grow"])
+        else:
+            self._migrate_grow(stored["is_fixed"])
 
     def _describe_mask(self) -> str | None:
-        """`None` if there is no vocabulary."""
+        """`None` if there is no vocabulary. It works while a SavedModel is traced."""
         if self.vocabulary is None:
             return None
-        with tf.init_scope():
-            return (
-                repr(self._mask(self.key_dtype)[None].numpy().tolist()[0])
-                if self.masks
-                else ""
-            )
-
-    def numpy(self) -> Any:
-        store: dict[str, Any] = {}
-        self.save(store)
-        return arrays.to_weight(store)
-
-    def __array__(self, *_: Any, **__: Any) -> Any:
-        return self.numpy()
-
-    def assign(self, value: Any) -> None:
-        weight = getattr(value, "tf_unique_keys", value)
-        self.load(arrays.from_weight(weight, self._layer.name))
-
-    def _initialize(self, value: Any) -> None:
-        super()._initialize(value)
-        self._value.tf_unique_keys = self  # `get_state_tree` hands out `_value`.
-
-    def _server(self) -> str:
-        """A ParameterServerStrategy has chosen one for the variable."""
-        job = tf.DeviceSpec.from_string(getattr(self._value, "device", "")).job
-        return self._value.device if job == "ps" else ""
-
-    def empty_vocabulary(self, dtype: tf.DType) -> Vocabulary:
-        """Returns a new one like this, with the mask alone."""
-        return self._new_vocabulary(dtype, self.equal_nan)
-
-    def _new_vocabulary(self, dtype: tf.DType, equal_nan: bool) -> Vocabulary:
-        room = None if self.room is None else self.room + self.masks
-        vocabulary = Vocabulary(dtype, equal_nan=equal_nan, max_size=room)
-        if self.masks:
-            vocabulary._table.add([self._mask(dtype)], tf.zeros([], tf.int64))
-        return vocabulary
-
-    def _mask(self, dtype: tf.DType) -> tf.Tensor:
-        token = constants.literal(self._mask_token, dtype, "mask_token", "the keys")
-        if token.shape.rank != 0:
-            raise ValueError(f"mask_token must be one key, but is {self._mask_token}")
-        return token
+        return "".join(map(repr, tf.get_static_value(self._mask(self.dtype)).tolist()))

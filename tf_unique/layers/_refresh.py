@@ -12,17 +12,20 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
+from tf_unique._api.index_of import isin
 from tf_unique._api.vocabulary import Vocabulary
 from tf_unique._streams.table import ascending
 from tf_unique._tensors import placement
+from tf_unique._tensors.rows import read_without_copies
 from tf_unique.layers._ids import IdLayout
+from tf_unique.layers._keras_internals import KeysWeight
 from tf_unique.layers._keys import Keys
 
 
 class Change(NamedTuple):
-    keys: tf.Tensor  # All of them afterwards, without the mask.
+    keys: tf.Tensor  # All keys after the change, without the mask.
     counts: tf.Tensor
-    places: tf.Tensor  # Of the new ones among those.
+    places: tf.Tensor  # The positions of the new keys in `keys`.
 
 
 def checked_variables(weights: Any, keys: Keys) -> list[tf.Variable]:
@@ -31,7 +34,7 @@ def checked_variables(weights: Any, keys: Keys) -> list[tf.Variable]:
         raise ValueError("refresh must run eagerly, between the steps of training")
     variables = []
     for weight in tf.nest.flatten(weights):
-        if isinstance(weight, Keys) or not isinstance(
+        if isinstance(weight, KeysWeight) or not isinstance(
             weight, (keras.Variable, tf.Variable)
         ):
             raise TypeError(
@@ -39,7 +42,7 @@ def checked_variables(weights: Any, keys: Keys) -> list[tf.Variable]:
                 f"embedding.weights, but holds a {type(weight).__name__}"
             )
         variables.append(weight.value if isinstance(weight, keras.Variable) else weight)
-    for variable in (keys.value, *variables):
+    for variable in (keys.weight.value, *variables):
         strategy = getattr(variable, "distribute_strategy", None)
         if isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy):
             raise ValueError(
@@ -55,7 +58,8 @@ def plan(keys: Keys, counter: Vocabulary, min_count: int, may_grow: bool) -> Cha
     room = keys.room if may_grow else len(held)
     # No more than this many can get in, with the mask and the held ones among them.
     common, counts = counter.most_common(room and room + 1, min_count)
-    is_new = tf.where(keys.vocabulary_of(dtype)._table.index_of([common]) < 0)[:, 0]
+    is_known = isin(common, held, equal_nan=keys.equal_nan) | keys.is_mask(common)
+    is_new = tf.where(~is_known)[:, 0]
     new, counts = placement.gather(common, is_new), tf.gather(counts, is_new)
     free = len(new) if room is None else min(room - len(held), len(new))
 
@@ -82,7 +86,7 @@ def plan(keys: Keys, counter: Vocabulary, min_count: int, may_grow: bool) -> Cha
 def apply(
     change: Change, keys: Keys, layout: IdLayout, variables: list[tf.Variable]
 ) -> tf.Tensor:
-    """Returns the ids that got a new key. All that can be refused comes first."""
+    """Returns the ids that got a new key. It checks everything before it writes."""
     ids, needed = change.places + layout.first_known, len(change.keys)
     needed += layout.first_known
     for variable in variables:
@@ -94,9 +98,12 @@ def apply(
     new = placement.gather(change.keys, change.places)
     rows = [_rows_while_unknown(variable, new, layout) for variable in variables]
     keys.replace(change.keys, change.counts)
-    keys.note_weights()
+    keys.note_given()
+    keys.have_trained_weights = True
     for variable, values in zip(variables, rows):
         variable.scatter_update(tf.IndexedSlices(values, ids))
+        for copy in tf.distribute.get_strategy().experimental_local_results(variable):
+            read_without_copies(copy)
     return ids
 
 

@@ -13,8 +13,8 @@ from tf_unique._calls import conversion, tables
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.options import Algorithm
 from tf_unique._calls.results import UniqueWithCounts
-from tf_unique.layers._backend import require_tensorflow
 from tf_unique.layers._config import from_json, plain, to_json
+from tf_unique.layers._keras_internals import require_tensorflow
 
 
 @keras.saving.register_keras_serializable("tf_unique")

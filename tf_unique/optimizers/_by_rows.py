@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from tf_unique._api.reduce import sum_duplicates
 from tf_unique._tensors.rows import read_without_copies
-from tf_unique.layers._backend import require_tensorflow
+from tf_unique.layers._keras_internals import require_tensorflow
 
 
 class ByRows(keras.optimizers.Optimizer):

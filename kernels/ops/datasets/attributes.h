@@ -15,7 +15,8 @@ namespace tf_unique::ops {
 // The input's elements have the components of the output's, and may have more
 // at the end.
 struct DatasetAttributes {
-  // Calls `visit(name, field)` for each but the two that tf.data writes itself.
+  // Calls `visit(name, field)` for each field but the output's types and
+  // shapes, which tf.data writes itself.
   template <typename Self, typename Visit>
   static void ForEach(Self& self, const Visit& visit) {
     visit("key_values", self.key_values);
@@ -24,11 +25,9 @@ struct DatasetAttributes {
     visit("equal_nan", self.equal_nan);
     visit("dense_keys", self.dense_keys);
     visit("composites", self.composites);
-    visit("batch_size", self.batch_size);
     visit("shard_count", self.shard_count);
     visit("shard_index", self.shard_index);
     visit("digest", self.digest);
-    visit("advice", self.advice);
   }
 
   // Column i of the key is the component `key_values[i]`. Where `key_splits[i]`
@@ -44,15 +43,11 @@ struct DatasetAttributes {
   // From a batch, the rows of repeats are dropped in each dense component, and
   // in these ragged and sparse ones. Other variants pass as they are.
   std::vector<int64_t> composites;
-  int64_t batch_size;  // Batches are refilled to it. With 0 they shrink.
 
   // Only keys whose hash has this remainder are kept, and remembered.
   int64_t shard_count;
   int64_t shard_index;
   bool digest;  // Whether that hash is remembered in place of the key.
-
-  // For the reader of an error of tf.data's, which prints all attributes.
-  std::string advice;
 
   tensorflow::DataTypeVector output_types;
   std::vector<tensorflow::PartialTensorShape> output_shapes;

@@ -207,22 +207,15 @@ BatchPart TakeApart(const tensorflow::Tensor& component, bool is_composite,
   return part;
 }
 
-bool CanJoin(const BatchPart& a, const BatchPart& b) {
-  const auto have_one_dtype = [](const auto& ours, const auto& theirs) {
-    return ours.dtype() == theirs.dtype();
-  };
-  if (a.form != b.form || a.form == BatchPart::kOpaque ||
-      !have_one_dtype(a.values, b.values) ||
-      a.values.dims() != b.values.dims()) {
-    return false;
+void AppendRowShape(const BatchPart& part, std::string& shape) {
+  absl::StrAppend(&shape, part.form, ":", part.values.dtype());
+  for (int d = 1; d < part.values.dims(); ++d) {
+    absl::StrAppend(&shape, "x", part.values.dim_size(d));
   }
-  for (int d = 1; d < a.values.dims(); ++d) {
-    if (a.values.dim_size(d) != b.values.dim_size(d)) return false;
+  for (const tensorflow::Tensor& splits : part.nested_splits) {
+    absl::StrAppend(&shape, "/", splits.dtype());
   }
-  return a.dense_shape.NumElements() == b.dense_shape.NumElements() &&
-         std::equal(a.nested_splits.begin(), a.nested_splits.end(),
-                    b.nested_splits.begin(), b.nested_splits.end(),
-                    have_one_dtype);
+  absl::StrAppend(&shape, "#", part.dense_shape.NumElements(), ";");
 }
 
 tensorflow::Tensor JoinRows(const cpu::Context& cpu,

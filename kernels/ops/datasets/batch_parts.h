@@ -8,6 +8,7 @@
 #define KERNELS_OPS_DATASETS_BATCH_PARTS_H_
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -31,8 +32,9 @@ struct BatchPart {
 BatchPart TakeApart(const tensorflow::Tensor& component, bool is_composite,
                     int64_t count);
 
-// Whether one tensor can hold rows of both.
-bool CanJoin(const BatchPart& a, const BatchPart& b);
+// Appends the dtypes and inner dimensions. One tensor can hold the rows of
+// parts that agree on those, unless they are opaque.
+void AppendRowShape(const BatchPart& part, std::string& shape);
 
 struct ChosenRows {
   const BatchPart* part;

@@ -1,17 +1,23 @@
-// Makes batches from chosen rows of other batches.
+// Makes full batches from chosen rows of other batches.
 //
 //   pushed   [a b . c]  [. . d .]  [e f g .]     a dot is a row that is dropped
-//   popped   [a b c d]  [e f g]                  with a batch size of 4
+//   popped   [a b c d]  [e f g]
+//
+// A batch is full when it is as large as the largest that was pushed with rows
+// of its shape.
 
 #ifndef KERNELS_OPS_DATASETS_BATCH_QUEUE_H_
 #define KERNELS_OPS_DATASETS_BATCH_QUEUE_H_
 
 #include <cstdint>
 #include <deque>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "kernels/cpu/runtime/context.h"
 #include "kernels/ops/datasets/batch_parts.h"
+#include "tensorflow/core/framework/dataset.h"
 
 namespace tf_unique::ops {
 
@@ -22,13 +28,13 @@ class BatchQueue {
   struct Batch {
     std::vector<BatchPart> parts;
     int64_t count;              // Of all its rows.
+    std::string row_shape;      // Empty if a part is opaque, and cannot join.
     std::vector<int32_t> rows;  // The chosen ones, ascending.
   };
 
-  // `composites` are the ragged and sparse components. With a `batch_size` of
-  // 0, batches only shrink.
-  BatchQueue(std::vector<int64_t> composites, int64_t batch_size)
-      : composites_(std::move(composites)), batch_size_(batch_size) {}
+  // `composites` are the ragged and sparse components.
+  explicit BatchQueue(std::vector<int64_t> composites)
+      : composites_(std::move(composites)) {}
 
   // Checks that each component has `count` rows. None is chosen yet.
   Batch Open(const Element& element, int64_t count) const;
@@ -39,17 +45,20 @@ class BatchQueue {
   // Rows of another shape end a batch early.
   bool Pop(const cpu::Context& cpu, bool has_ended, Element& element);
 
-  // For a checkpoint: the batches that wait, and the chosen rows of one.
-  const std::deque<Batch>& waiting() const { return waiting_; }
-  static Element Chosen(const cpu::Context& cpu, const Batch& batch);
-
-  // Those become a batch again, with all of its `count` rows chosen.
-  Batch Reopen(const Element& element, int64_t count) const;
-  void Replace(std::deque<Batch> waiting);
+  void Save(const cpu::Context& cpu, const std::string& prefix,
+            tensorflow::data::IteratorStateWriter& writer) const;
+  // Fills a new queue, whose elements have so many `components`.
+  void Restore(const std::string& prefix, size_t components,
+               tensorflow::data::IteratorStateReader& reader);
 
  private:
+  Batch OpenWithAllRows(const Element& element, int64_t count) const;
+  void NoteSize(const Batch& batch);
+  int64_t FullSize(const Batch& batch) const;
+
   std::vector<int64_t> composites_;
-  int64_t batch_size_;
+  std::map<std::string, int64_t> largest_;  // By row shape.
+  int64_t pushed_ = 0;
   std::deque<Batch> waiting_;
   int64_t waiting_rows_ = 0;
 };

@@ -4,7 +4,6 @@
 
 #include "tensorflow/core/framework/dataset.h"
 
-#include <deque>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -12,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/ops/datasets/later_sharding.h"
 #include "kernels/ops/datasets/seen_keys.h"
 #include "kernels/ops/devices.h"
 #include "kernels/ops/errors.h"
@@ -27,7 +27,7 @@ namespace data = tensorflow::data;
 using tensorflow::Tensor;
 
 // attributes.h describes them. SavedModels hold this definition, so it may only
-// gain attributes that have defaults.
+// gain attributes that have defaults. Nothing reads `batch_size` or `advice`.
 REGISTER_OP("TfUnique>DropDuplicatesDataset")
     .Input("input_dataset: variant")
     .Output("handle: variant")
@@ -121,7 +121,8 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
       const DatasetAttributes& attributes = dataset()->attributes;
       seen_.emplace(attributes, dataset()->input->output_dtypes(),
                     dataset()->input->output_shapes());
-      queue_.emplace(attributes.composites, attributes.batch_size);
+      queue_.emplace(attributes.composites);
+      CheckLaterSharding(*this, attributes.shard_count > 1);
       ThrowIfError(
           dataset()->input->MakeIterator(context, this, prefix(), &input_));
     });
@@ -170,18 +171,7 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
     return OnCpu([&](const cpu::Context& cpu) {
       ThrowIfError(SaveInput(context, writer, input_));
       seen_->Save(cpu, prefix(), *writer);
-      int64_t number = 0;
-      for (const BatchQueue::Batch& batch : queue_->waiting()) {
-        const std::string name = WaitingPrefix(number++);
-        const int64_t rows = batch.rows.size();
-        ThrowIfError(writer->WriteScalar(name, "rows", rows));
-        int component = 0;
-        for (const Tensor& part : BatchQueue::Chosen(cpu, batch)) {
-          ThrowIfError(
-              writer->WriteTensor(name, absl::StrCat(component++), part));
-        }
-      }
-      ThrowIfError(writer->WriteScalar(prefix(), "waiting", number));
+      queue_->Save(cpu, prefix(), *writer);
     });
   }
 
@@ -189,30 +179,16 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
                                data::IteratorStateReader* reader) override {
     const std::lock_guard lock(mutex_);
     return OnCpu([&](const cpu::Context& cpu) {
-      std::deque<BatchQueue::Batch> waiting;
-      const int64_t count = ReadOr<int64_t>(*reader, prefix(), "waiting", 0);
-      for (int64_t number = 0; number < count; ++number) {
-        const std::string name = WaitingPrefix(number);
-        int64_t rows;
-        ThrowIfError(reader->ReadScalar(name, "rows", &rows));
-        Element element(outputs());
-        for (size_t c = 0; c < element.size(); ++c) {
-          ThrowIfError(reader->ReadTensor(name, absl::StrCat(c), &element[c]));
-        }
-        waiting.push_back(queue_->Reopen(element, rows));
-      }
+      BatchQueue queue(dataset()->attributes.composites);
+      queue.Restore(prefix(), outputs(), *reader);
       seen_->Restore(cpu, prefix(), *reader);
-      queue_->Replace(std::move(waiting));
+      queue_ = std::move(queue);
       ThrowIfError(RestoreInput(context, reader, input_));
     });
   }
 
  private:
   size_t outputs() const { return dataset()->output_dtypes().size(); }
-
-  std::string WaitingPrefix(int64_t number) const {
-    return absl::StrCat(prefix(), "::Waiting[", number, "]");
-  }
 
   // An element that is refused adds nothing, in either of these.
 

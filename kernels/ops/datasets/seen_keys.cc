@@ -40,7 +40,12 @@ SeenKeys::SeenKeys(
   for (int64_t c = 0; c < columns; ++c) {
     Require(values[c] >= 0 && values[c] < components && splits[c] < components,
             "key_values and key_splits must name components of the input");
-    const tensorflow::PartialTensorShape& given = input_shapes[values[c]];
+    // The input's shapes can be vaguer than those that Python gave the output.
+    const auto& outputs = attributes.output_shapes;
+    const tensorflow::PartialTensorShape& given =
+        (values[c] < static_cast<int64_t>(outputs.size())
+             ? outputs
+             : input_shapes)[values[c]];
     tensorflow::TensorShape& shape = shapes_.emplace_back();
     if (splits[c] < 0) {
       Require(given.dims() >= attributes.batched,

@@ -1,0 +1,40 @@
+"""What a `Lookup` needs of its vocabulary, beyond the public methods."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorflow as tf
+
+from tf_unique._streams import arrays
+from tf_unique._streams.stored_table import StoredTable
+
+
+class Contents:
+    """For a vocabulary of scalars. Each method runs at once, even inside a trace."""
+
+    def __init__(self, vocabulary: StoredTable) -> None:
+        self._table = vocabulary._table
+
+    def size(self) -> int:
+        with tf.init_scope():
+            return int(self._table.size())
+
+    def equal_nan(self) -> bool:
+        with tf.init_scope():
+            return bool(self._table.equal_nan())
+
+    def read(self) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns the keys and their counts."""
+        with tf.init_scope():
+            (keys,), counts = self._table.read()
+            return keys, counts
+
+    def replace(self, keys: tf.Tensor, counts: Any) -> None:
+        self._table.replace([keys], counts)
+
+    def restore(self, keys: tf.Tensor, counts: Any, description: str) -> None:
+        self._table.restore([keys], counts, description)
+
+    def save(self, store: Any) -> None:
+        arrays.save(self._table, store)
