@@ -1,4 +1,4 @@
-"""`duplicated` from a pandas frame, and unique on token lists."""
+"""`duplicated` and `isin` from pandas frames, and unique on token lists."""
 
 from __future__ import annotations
 
@@ -59,6 +59,33 @@ def frames(rows: int) -> None:
     table.summarize()
 
 
+def _by_merge(x: Any, keys: Any) -> Any:
+    merged = x.merge(keys.drop_duplicates(), "left", indicator=True)
+    return (merged["_merge"] == "both").to_numpy()
+
+
+def leaks(rows: int) -> None:
+    import polars as pl
+
+    table = Table(
+        "`isin` between two frames. Polars starts from its own, and gives the rows",
+        ["Frame", "ms", "x pandas' `merge`", "x Polars' semi join"],
+    )
+    for name, frame in _frames(2 * rows).items():
+        x, keys = frame[:rows].copy(), frame[rows:].copy()
+        own_x, own_keys = pl.from_pandas(x), pl.from_pandas(keys)
+        calls: dict[str, measure.Call] = {
+            "own": lambda x=x, keys=keys: tf_unique.isin(x, keys).numpy(),  # type: ignore[misc]
+            "pandas": partial(_by_merge, x, keys),
+            "Polars": partial(own_x.join, own_keys, own_x.columns, "semi"),
+        }
+        found = calls["own"]()
+        check([found, found.sum()], [calls["pandas"](), len(calls["Polars"]())])
+        own, *others = measure.race(**calls).values()
+        table.add(name, 1e3 * own, *(other / own for other in others))
+    table.summarize()
+
+
 def _stock(rows: tf.RaggedTensor) -> tuple[tf.RaggedTensor, tf.Tensor]:
     joined = tf.strings.reduce_join(tf.strings.as_string(rows), 1, separator=",")
     y, idx = tf.unique(joined)
@@ -98,4 +125,5 @@ def sequences(keys: int) -> None:
 
 def run(setup: Setup) -> None:
     frames(setup.keys)
+    leaks(setup.keys)
     sequences(setup.keys)

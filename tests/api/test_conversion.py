@@ -4,6 +4,9 @@ import datetime
 import io
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import tensorflow as tf
 from reference import assert_same_bits
@@ -12,7 +15,6 @@ import tf_unique
 from tf_unique import Vocabulary, duplicated, isin, unique
 from tf_unique.layers import Lookup, Unique
 
-pd, pa, pl = map(pytest.importorskip, ["pandas", "pyarrow", "polars"])
 NAN = float("nan")
 TIMES = [1700000001.0, 1700000002.0]
 IDS = [2**60 + 1, 2**60 + 2, 2**60 + 1]
@@ -153,7 +155,7 @@ def test_a_data_frame_is_records(table):
 
 
 def test_columns_named_by_numbers_sort_before_those_named_by_text():
-    frame = pd.DataFrame({"a": [1, 2, 1], 0: [4, 3, 4]})
+    frame = dict(pd.DataFrame({"a": [1, 2, 1], 0: [4, 3, 4]}))
     assert lists(unique(frame, sorted=True).idx) == [1, 0, 1]
     assert lists(unique(frame, size=2).idx) == [0, 1, 0]
 
@@ -191,9 +193,11 @@ WITH_HOLES = {
 def test_an_error_names_the_column_and_the_cause(kind):
     column, message = WITH_HOLES[kind]
     record, spec = {"user": column}, {"user": tf.string}
+    is_column = not isinstance(column, (list, np.ndarray))
+    assert not is_column or all(isin(record, record))  # It returns no keys.
     for call in (
         lambda x: tf.function(lambda: unique(x))(),
-        lambda x: isin(x, x),
+        *([] if is_column else [lambda x: isin(x, x)]),
         Vocabulary(spec).add,
         lambda x: tf_unique.unique_reduce(np.arange(len(column)), x, "first"),
     ):
@@ -206,8 +210,8 @@ def test_an_error_names_the_column_and_the_cause(kind):
     "kind", ["masked", "Int64", "text", "dates", "arrow categories"]
 )
 def test_every_function_refuses_them(taker, kind):
-    if taker == "duplicated" and kind != "masked":  # It returns no keys.
-        assert not any(duplicated(WITH_HOLES[kind][0]))
+    if taker in ("duplicated", "isin") and kind != "masked":  # They return no keys.
+        assert {*lists(TAKERS[taker](WITH_HOLES[kind][0]))} == {taker == "isin"}
         return
     with pytest.raises(ValueError, match=r"masked|missing value|dates"):
         TAKERS[taker](WITH_HOLES[kind][0])
@@ -234,7 +238,7 @@ def test_with_no_hole_they_convert_exactly(column):
 @pytest.mark.parametrize("column_of", [pa.array, pl.Series])
 def test_lists_with_no_hole_convert_exactly(column_of):
     column = column_of([[each, 1] for each in IDS])
-    assert lists(tf_unique.unique_v2(column, 0).y) == [[IDS[0], 1], [IDS[1], 1]]
+    assert tf_unique.unique_v2(column, 0).y.to_list() == [[IDS[0], 1], [IDS[1], 1]]
 
 
 def numpy_strings(texts):

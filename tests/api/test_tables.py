@@ -5,6 +5,9 @@ import decimal
 import io
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import tensorflow as tf
 from hypothesis import given, settings
@@ -14,7 +17,6 @@ from processes import run_python
 import tf_unique
 from tf_unique import duplicated, unique
 
-pd, pa, pl = map(pytest.importorskip, ["pandas", "pyarrow", "polars"])
 NAN = float("nan")
 DAY, MOMENT = datetime.date(1970, 1, 1), datetime.datetime(1970, 1, 1)
 TEXTS, BYTES = ["", "a", "a\0", "é" * 40], [b"\0\0", b"\0\xff", b"ab"]
@@ -106,6 +108,9 @@ def test_drawn_tables(data, rows, keep):
         way, lambda f: f
     )
     assert marks(call(lambda: duplicated(table, keep=keep))()) == expected
+    records, cut = [*zip(*keys)], data.draw(st.integers(0, rows))
+    places = [records.index(r) if r in records[:cut] else -1 for r in records]
+    assert marks(call(lambda: tf_unique.index_of(table, table[:cut]))()) == places
 
 
 @pytest.mark.parametrize(
@@ -144,6 +149,16 @@ PANDAS_COLUMNS = {
     "decimals": pd.Series([decimal.Decimal("1.0"), decimal.Decimal("1.00"), None]),
     "tuples": pd.Series([(1, 2), (1,), ()]),
     "sparse": pd.Series([0, 1, 0], dtype=pd.SparseDtype(int)),
+    "excel": pd.Series([1, "6b", "1"]),
+    "text and bytes": pd.Series(["a", b"a", None]),
+    "date and times": pd.Series([DAY, MOMENT.replace(hour=1), MOMENT.replace(hour=2)]),
+    "times in tuples": pd.Series([(DAY, MOMENT.replace(hour=h)) for h in range(3)]),
+    "nanoseconds in tuples": pd.Series([(pd.Timestamp(n),) for n in range(3)]),
+    "mixed tuples": pd.Series([("a", 1), ("a", "1"), ("a", NAN)]),
+    "mixed categories": pd.Series(
+        [DAY, MOMENT.replace(hour=1), MOMENT.replace(hour=2)], dtype="category"
+    ),
+    "large integers": pd.Series([2**70, 2**70 + 1, 0.5]),
 }
 
 
@@ -163,6 +178,9 @@ def test_drawn_frames(names, random):
     assert marks(duplicated(frame)) == expected
     if len(names) == 1:
         assert marks(duplicated(drawn[0], axis=0)) == expected
+        assert marks(duplicated(drawn[0])) == expected
+    if names:
+        assert marks(tf_unique.index_of(frame, frame) != tf.range(12)) == expected
 
 
 def test_a_polars_frame_with_holes():
@@ -185,17 +203,12 @@ def test_ids_in_a_field_with_a_floats_name_stay_apart():
 
 
 @pytest.mark.parametrize(
-    "cells", [[1, "1"], [DAY, MOMENT.replace(hour=1)], [2**60 + 1, 0.5, 2**60]], ids=str
+    "name",
+    ["periods", "intervals", "bins", "decimals", "dates", "excel", "text and bytes"],
 )
-def test_mixed_objects_are_an_error_that_names_the_column(cells):
-    with pytest.raises(ValueError, match=r"x\['odd'\]"):
-        duplicated(pd.DataFrame({"odd": pd.Series(cells, dtype=object)}))
-
-
-@pytest.mark.parametrize("name", ["periods", "intervals", "bins", "decimals"])
 def test_functions_that_return_keys_refuse_what_no_tensor_holds(name):
     column = PANDAS_COLUMNS[name].dropna()
-    with pytest.raises(ValueError, match=r"x\['a'\]"):
+    with pytest.raises(ValueError, match=r"x\['a'\].*index_of\(keys, keys\)"):
         unique({"a": column})
     with pytest.raises(ValueError, match="has 2 named 'a'"):
         unique(pd.DataFrame([[1, 2]], columns=["a", "a"]))
@@ -230,7 +243,8 @@ def test_a_column_of_lists(column_of):
     uneven, even = column_of([[6, 2], [], [6, 2]]), column_of([[6, 2]])
     assert lists(tf_unique.unique_v2(uneven, 0).y) == [[6, 2], []]
     assert lists(duplicated(uneven)) == [[False, False], [], [True, True]]
-    assert tf_unique.unique_v2(even, 0).y.dtype == tf.int32  # As for nested lists.
+    assert tf_unique.unique_v2(even, 0).y.dtype == tf.int64
+    assert tf_unique.unique_v2(even, 0).y.to_list() == [[6, 2]]
     assert lists(tf_unique.isin(uneven, even, 0)) == [True, False, True]
     assert lists(tf_unique.Vocabulary(tf.int64).add(uneven).idx) == [[0, 1], [], [0, 1]]
 

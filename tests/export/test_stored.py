@@ -21,11 +21,12 @@ import tf_unique.layers
 STORED = Path(__file__).parents[1] / "stored"
 FORMATS = sorted(STORED.glob("format_?"))
 each_format = pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
-# The changelog has the upgrade step of the first. The second breaks nothing.
+# The changelog has the upgrade steps of equal_nan. That of max_tokens breaks nothing.
 CHANGED_DEFAULTS = {
     "equal_nan=False by keyword": "equal_nan=True by keyword",
     "max_tokens": "max_tokens=None",
 }
+BY_KIND_OF_KEYS = {"equal_nan=False by keyword": "equal_nan=None by keyword"}
 NANS_ARE_REPEATS = ["duplicated", "drop_duplicates", "Vocabulary", "layers.Lookup"]
 
 
@@ -184,7 +185,7 @@ def test_the_op_definitions(folder):
 def test_the_public_signatures(folder):
     current = interface.describe_python()
     for name, old in recorded(folder)["python"].items():
-        changes = CHANGED_DEFAULTS if name in NANS_ARE_REPEATS else {}
+        changes = CHANGED_DEFAULTS if name in NANS_ARE_REPEATS else BY_KIND_OF_KEYS
         assert keeps_signature([changes.get(p, p) for p in old], current[name]), name
 
 

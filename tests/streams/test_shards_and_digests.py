@@ -176,7 +176,7 @@ def test_the_service_may_not_shard_by_position(policy, shard):
     firsts = drop_duplicates(Dataset.range(200).shuffle(200), shard=shard)
     served = service.distribute(service.ShardingPolicy[policy], dispatcher.target)
     with pytest.raises(
-        tf.errors.OpError, match="drop_duplicates (cannot be|has a shard)"
+        tf.errors.OpError, match=r"drop_duplicates (cannot be|has a shard)"
     ):
         list(firsts.apply(served))
     del workers

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from tf_unique import _replicas
 from tf_unique._backends import choice
+from tf_unique._calls import tables
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.call import COUNT, on_axis
 from tf_unique._calls.options import Options
@@ -21,7 +22,7 @@ def unique_across_replicas(
     name: str | None = None,
     *,
     sorted: bool = False,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
 ) -> UniqueWithCounts:
     """As `unique_with_counts_v2`, over the keys of all replicas.
 
@@ -38,6 +39,8 @@ def unique_across_replicas(
     """
     choice.require_uncompiled("unique_across_replicas")
     call = on_axis(x, axis, Options(out_idx, sorted, equal_nan), COUNT)
+    if tables.is_tabular(x):
+        call = call.with_even_lists_dense()
     with name_scope(name or "unique_across_replicas"):
         y, idx, count = _replicas.run(call)
     return UniqueWithCounts(y, call.in_form_of_x(idx), count)

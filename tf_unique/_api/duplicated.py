@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, get_args
 
 import tensorflow as tf
@@ -11,7 +11,7 @@ from tf_unique._backends import choice
 from tf_unique._calls import arguments, tables
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.call import IDX, on_axis
-from tf_unique._calls.options import Options
+from tf_unique._calls.options import Options, flag
 from tf_unique._process.tracing import name_scope, without_autograph
 
 Keep = Literal["first", "last", "none"]
@@ -42,29 +42,30 @@ def duplicated(
     if not isinstance(keep, str) or keep not in get_args(Keep):
         raise ValueError(f"keep must be 'first', 'last' or 'none', but is {keep!r}")
     with name_scope(name or "duplicated"):
-        call = on_axis(_comparable(x, axis), axis, Options(equal_nan=equal_nan), IDX)
-        return call.in_form_of_x(choice.backend().duplicated(call, keep))
+        x, in_form_of_x = _comparable(x, axis)
+        options = Options(equal_nan=flag("equal_nan", equal_nan))
+        call = on_axis(x, axis, options, IDX)
+        return in_form_of_x(call.in_form_of_x(choice.backend().duplicated(call, keep)))
 
 
-def _comparable(x: Any, axis: Axis) -> Any:
+def _comparable(x: Any, axis: Axis) -> tuple[Any, Callable[[Any], Any]]:
     """No keys are returned, so a column need only be equal where the user's is."""
-    if isinstance(x, tf.Tensor):
-        return x
     if tables.is_column(x) and (axis is None or arguments.is_first_axis(axis)):
-        parts = [arguments.column(part, "x") for part in tables.for_equality(x, "x")]
-        wants_elements = axis is None and any(
-            isinstance(p, tf.RaggedTensor) for p in parts
+        parts, in_form_of_x = tables.arrow("equality").of_keys([x], "x", axis is None)
+        return {at: part for at, (part,) in enumerate(parts)}, in_form_of_x
+    pairs = tables.named_columns(x)
+    if pairs:
+        x = tables.with_distinct_names(
+            [(at, part) for at, column in pairs for part in _parts_of(column, at)]
         )
-        return x if wants_elements else dict(enumerate(parts))
-    if (pairs := tables.named_columns(x)) is None:
-        return x
-    if not pairs and not isinstance(x, Mapping):  # pandas gives no marks then.
-        return {"x": tf.zeros([0])}
-    columns: dict[Any, Any] = {}
-    for name, column in pairs:
-        label = f"x[{name!r}]"
-        for part in tables.for_equality(column, label):
-            while name in columns:
-                name = f"{name}+"
-            columns[name] = arguments.column(part, label)
-    return columns
+    elif pairs is not None and not isinstance(x, Mapping):
+        x = {"x": tf.range(len(x))}  # With no columns, pandas finds no repeats.
+    return x, lambda marks: marks
+
+
+def _parts_of(column: Any, at: Any) -> list[Any]:
+    if not tables.is_column(column):
+        return [column]
+    return [
+        part for (part,) in tables.arrow("equality").of_rows([column], f"x[{at!r}]")
+    ]

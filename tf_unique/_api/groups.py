@@ -20,7 +20,7 @@ def unique_groups(
     name: str | None = None,
     *,
     sorted: bool = False,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
 ) -> UniqueGroups:
     """As `unique_v2`, and also lists where each distinct key occurs.
 

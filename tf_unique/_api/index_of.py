@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tf_unique._backends import choice
 from tf_unique._backends.custom_ops.records import has_no_gpu
-from tf_unique._calls import arguments, lookup
+from tf_unique._calls import arguments, lookup, tables
 from tf_unique._calls.arguments import Axis, Columns, TensorLike
 from tf_unique._calls.options import Options
 from tf_unique._process.tracing import name_scope, without_autograph
@@ -20,7 +20,7 @@ def index_of(
     out_idx: tf.DType = tf.int32,
     name: str | None = None,
     *,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
 ) -> tf.Tensor | tf.RaggedTensor:
     """Returns the first position in `keys` of each key of `x`, or -1.
 
@@ -31,14 +31,16 @@ def index_of(
       x: The keys to look up. The result has the shape of their `idx`.
       keys: The keys to look among, of the same dtype. A Python list or number takes
         the dtype of the other argument, or else that of `x`, and must fit it. For
-        records, both are dicts with the same columns.
+        records, both have the same columns. A table's columns may hold all that
+        `duplicated` takes, and are compared by value if their types differ.
       axis: With `None`, both are flattened, and may be ragged. Otherwise the keys
         are the slices along it, and the other dimensions agree. With 0, either may be
         ragged, and `x` may have more leading dimensions, which the result keeps. The
         other arguments are as for `unique`.
     """
     with name_scope(name or "index_of"):
-        options = Options(out_idx, equal_nan=equal_nan).checked({})
+        is_tabular = tables.is_tabular(x) or tables.is_tabular(keys)
+        options = Options(out_idx, equal_nan=equal_nan).checked({}, is_tabular)
         axis, backend = arguments.axis(axis), choice.backend()
         sides = lookup.checked(x, keys, axis)
 
@@ -53,9 +55,7 @@ def index_of(
             found = backend.over_leading(find, sides.x, sides.leading)
             for column in sides.x.values() if isinstance(sides.leading, int) else ():
                 found.set_shape(column.shape[: sides.leading])
-        for rows in reversed(sides.outer):
-            found = rows.with_values(found)
-        return found
+        return sides.in_form_of_x(found)
 
 
 @without_autograph
@@ -65,7 +65,7 @@ def isin(
     axis: Axis = None,
     name: str | None = None,
     *,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
 ) -> tf.Tensor | tf.RaggedTensor:
     """Returns whether each key of `x` is among `keys`. See `index_of`.
 

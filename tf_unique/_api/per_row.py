@@ -5,7 +5,7 @@ from __future__ import annotations
 import tensorflow as tf
 
 from tf_unique._backends import choice
-from tf_unique._calls import arguments
+from tf_unique._calls import arguments, conversion, tables
 from tf_unique._calls.arguments import Axis, TensorLike
 from tf_unique._calls.call import axis_of_rows
 from tf_unique._calls.options import Options
@@ -20,7 +20,7 @@ def unique_per_row(
     name: str | None = None,
     *,
     sorted: bool = False,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
     axis: Axis = None,
     size: int | None = None,
     fill_value: TensorLike | None = None,
@@ -45,7 +45,9 @@ def unique_per_row(
       `idx`, which has the form of `x` up to `axis` and counts from 0 in each row.
       Row splits keep the dtype of those of `x`, and are int64 for a dense `x`.
     """
-    flat, ragged = arguments.keys(x, None)
+    is_tabular = tables.is_column(x)
+    flat, ragged = arguments.keys(conversion.from_column(x, "x"), None)
     x = flat if ragged is None else ragged
-    options = Options(out_idx, sorted, equal_nan, size, fill_value).checked(flat)
+    options = Options(out_idx, sorted, equal_nan, size, fill_value)
+    options = options.checked(flat, is_tabular)
     return choice.backend().per_row(x, axis_of_rows(axis, x), options, name)

@@ -28,7 +28,7 @@ def unique_reduce(
     name: str | None = None,
     *,
     sorted: bool = False,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
     size: int | None = None,
     fill_value: TensorLike | None = None,
     algorithm: Algorithm = "auto",

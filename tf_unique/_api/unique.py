@@ -22,7 +22,7 @@ def unique(
     name: str | None = None,
     *,
     sorted: bool = False,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
     size: int | None = None,
     fill_value: TensorLike | None = None,
     algorithm: Algorithm = "auto",
@@ -40,7 +40,8 @@ def unique(
       name: A name for the op.
       sorted: Whether the results ascend, with NaN last. By default they come in
         the order of their first occurrences.
-      equal_nan: Whether all NaNs are equal. By default a NaN equals nothing.
+      equal_nan: Whether all NaNs are equal. By default a NaN equals nothing, unless
+        the keys come from a table or its column, where it is a missing value.
       size: If set, the results are cut or padded to this length, and have static
         shapes. `idx` still holds the true places, so `idx >= size` shows a cut.
       fill_value: The scalar that pads `y`; by default zero, false or `""`.
@@ -66,7 +67,7 @@ def unique_with_counts(
     name: str | None = None,
     *,
     sorted: bool = False,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
     size: int | None = None,
     fill_value: TensorLike | None = None,
     algorithm: Algorithm = "auto",
@@ -89,7 +90,7 @@ def unique_v2(
     name: str | None = None,
     *,
     sorted: bool = False,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
     size: int | None = None,
     fill_value: TensorLike | None = None,
     algorithm: Algorithm = "auto",
@@ -124,7 +125,7 @@ def unique_with_counts_v2(
     name: str | None = None,
     *,
     sorted: bool = False,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
     size: int | None = None,
     fill_value: TensorLike | None = None,
     algorithm: Algorithm = "auto",
@@ -148,7 +149,7 @@ def unique_all(
     name: str | None = None,
     *,
     sorted: bool = False,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
     size: int | None = None,
     fill_value: TensorLike | None = None,
     algorithm: Algorithm = "auto",
@@ -174,7 +175,7 @@ def unique_values(
     name: str | None = None,
     *,
     sorted: bool = False,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
     size: int | None = None,
     fill_value: TensorLike | None = None,
     algorithm: Algorithm = "auto",
@@ -195,7 +196,7 @@ def unique_consecutive(
     out_idx: tf.DType = tf.int32,
     name: str | None = None,
     *,
-    equal_nan: bool = False,
+    equal_nan: bool | None = None,
 ) -> UniqueWithCounts:
     """As `unique_with_counts_v2`, but merges only equal neighbours.
 

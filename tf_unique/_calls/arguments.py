@@ -65,6 +65,14 @@ def column(value: Any, name: str) -> Any:
     return value
 
 
+def column_on_axis(value: Any, axis: Any, name: str) -> Any:
+    """Reads a table's column. Its lists must be dense to be sliced on a later axis."""
+    rows = conversion.from_column(value, name)
+    if rows is value or axis is None or is_first_axis(axis, len(rows.shape)):
+        return rows
+    return conversion.dense_if_even(rows)
+
+
 def is_first_axis(value: Any, rank: int | None = None) -> bool:
     """Returns whether an axis is a constant that names the first of `rank`."""
     known = None if value is None else tf.get_static_value(axis(value))

@@ -55,12 +55,21 @@ class Call(NamedTuple):
     axis: int | tf.Tensor | None = None  # For Layout.SLICES, but not Scope.ROWS.
     row_splits: tf.Tensor | None = None  # For Scope.ROWS, unless x is dense.
     ragged_x: tf.RaggedTensor | None = None  # Of which x is the flat values.
+    is_table: bool = False  # Then columns sort from left to right, and not by name.
 
     def as_records(self) -> Call:
         """Sequences are records of one column."""
         if self.layout is not Layout.SEQUENCES:
             return self
         return self._replace(layout=Layout.RECORDS, x={"x": self.x})
+
+    def with_even_lists_dense(self) -> Call:
+        """For a function that takes no ragged rows as keys."""
+        if self.layout is Layout.RECORDS:
+            x = {at: conversion.dense_if_even(self.x[at]) for at in self.x}
+            return self._replace(x=x)
+        x = conversion.dense_if_even(self.x)
+        return self if x is self.x else self._replace(layout=Layout.SLICES, x=x, axis=0)
 
     def in_form_of_x(self, idx: tf.Tensor) -> tf.Tensor | tf.RaggedTensor:
         return idx if self.ragged_x is None else self.ragged_x.with_flat_values(idx)
@@ -75,8 +84,10 @@ def on_vector(
     """Checks a call on the elements of a vector, or on records."""
     if (columns := tables.columns_of(x)) is not None:
         return on_axis(columns, None, options, wants, name)
-    x = arguments.tensor(x, "x")
-    return Call(Scope.ALL, Layout.VECTOR, x, options.checked(x), wants, name)
+    x, is_tabular = arguments.tensor(x, "x"), tables.is_column(x)
+    return Call(
+        Scope.ALL, Layout.VECTOR, x, options.checked(x, is_tabular), wants, name
+    )
 
 
 def on_axis(
@@ -88,17 +99,23 @@ def on_axis(
     scope: Scope = Scope.ALL,
 ) -> Call:
     """Checks a call on the slices along `axis`, or with `None` on all elements."""
+    is_tabular = tables.is_tabular(x)
     if (columns := tables.columns_of(x)) is not None:
-        x = arguments.columns(columns, axis)
-        return Call(scope, Layout.RECORDS, x, options.checked(x), wants, name)
+        x, is_table = (
+            arguments.columns(columns, axis),
+            isinstance(columns, tables.Table),
+        )
+        options = options.checked(x, is_tabular)
+        return Call(scope, Layout.RECORDS, x, options, wants, name, is_table=is_table)
     if not isinstance(x, tf.Tensor):
-        x = conversion.from_column(x, "x")
+        x = arguments.column_on_axis(x, axis, "x")
         if arguments.are_sequences(x, axis):
             x = arguments.column(x, "x")
-            return Call(scope, Layout.SEQUENCES, x, options.checked(x), wants, name)
+            options = options.checked(x, is_tabular)
+            return Call(scope, Layout.SEQUENCES, x, options, wants, name)
     x, ragged_x = arguments.keys(x, axis)
     layout = Layout.ELEMENTS if axis is None else Layout.SLICES
-    options, axis = options.checked(x), arguments.axis(axis)
+    options, axis = options.checked(x, is_tabular), arguments.axis(axis)
     return Call(scope, layout, x, options, wants, name, axis, None, ragged_x)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,33 @@ _EXACT_SCALARS = frozenset(
 )
 
 
-def from_column(value: Any, name: str) -> Any:
-    """Returns a table's column as an array or a tensor, which may be ragged."""
-    return as_strings(tables.read(value, name))
+def from_column(value: Any, name: str, ragged_rank: int | None = None) -> Any:
+    """Returns a table's column as an array or a tensor, which may be ragged.
+
+    `ragged_rank` is as for `dense_if_even`.
+    """
+    if not tables.is_column(value):
+        return value
+    column = as_strings(tables.read(value, name))
+    return column if ragged_rank is None else dense_if_even(column, ragged_rank)
+
+
+def dense_if_even(rows: Any, ragged_rank: int = 0) -> Any:
+    """For where a column's lists must be dense, beyond the first `ragged_rank` levels.
+
+    A negative `ragged_rank` counts from the last dimension. Uneven lists stay ragged.
+    """
+    if not isinstance(rows, tf.RaggedTensor):
+        return rows
+    ragged_rank += rows.shape.rank - 1 if ragged_rank < 0 else 0
+    values = dense_if_even(rows.values, max(ragged_rank - 1, 0))
+    splits = tf.get_static_value(rows.row_splits)
+    if ragged_rank > 0 or splits is None or isinstance(values, tf.RaggedTensor):
+        return rows.with_values(values)
+    lengths = np.diff(splits)
+    if np.any(lengths != lengths[:1]):
+        return rows.with_values(values)
+    return tf.reshape(values, [len(lengths), lengths[:1].sum(), *values.shape[1:]])
 
 
 def to_tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
@@ -30,13 +55,13 @@ def to_tensor(value: Any, name: str, are_keys: bool = True) -> tf.Tensor:
         )
     if tf.is_tensor(value):
         return tf.convert_to_tensor(value)
-    if tables.columns_of(value) is not None:
+    if isinstance(value, Mapping) or tables.is_table(value):
         raise ValueError(
             f"{name} must be one array, but is a {type(value).__name__} of columns. "
             "Pass one column, or stack them in one dtype."
         )
     if tables.is_column(value):
-        return to_tensor(from_column(value, name), name, are_keys)
+        return to_tensor(from_column(value, name, ragged_rank=0), name, are_keys)
     if hasattr(value, "__array__"):
         value = arrays.checked(value, name)
     needs_no_check = isinstance(value, np.ndarray) or _has_one_dtype(value)
@@ -113,7 +138,9 @@ def objects_in(value: Any, name: str) -> Any:
 
 
 def _objects(leaf: Any, name: str) -> Any:
-    return np.array(arrays.checked(from_column(leaf, name), name), object)
+    return np.array(
+        arrays.checked(from_column(leaf, name, ragged_rank=0), name), object
+    )
 
 
 def refuse_merges(numbers: Any, dtype: tf.DType, name: str) -> None:

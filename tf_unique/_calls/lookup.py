@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,24 +12,29 @@ from tf_unique._calls import arguments, constants, conversion, tables
 from tf_unique._calls.arguments import Columns
 from tf_unique._calls.text import as_strings
 
-_FIT_INT64 = {t for t in arguments.KEY_DTYPES if t.is_integer and t != tf.uint64}
-
 
 class Sides(NamedTuple):
     x: Columns
     keys: Columns
     are_records: bool  # If not, each side is one dense tensor.
     leading: int | tf.Tensor  # With axis=0, the dimensions that run over keys of `x`.
-    outer: list[tf.RaggedTensor]  # Ragged dimensions before those, outermost first.
+    in_form_of_x: Callable[[tf.Tensor], Any] = lambda found: found
 
 
 def checked(x: Any, keys: Any, axis: Any) -> Sides:
-    names = tables.columns_of(x)
-    names = tables.columns_of(keys) if names is None else names
-    if names is not None:
+    x_columns = tables.named_columns(x)
+    key_columns = x_columns if keys is x else tables.named_columns(keys)
+    if x_columns is not None or key_columns is not None:
+        x = x if x_columns is None else tables.with_distinct_names(x_columns)
+        keys = keys if key_columns is None else tables.with_distinct_names(key_columns)
+        names = keys if x_columns is None else x
         x = arguments.named_columns(x, names, "x")
         return _records(x, arguments.named_columns(keys, names, "keys"), axis)
+    if _meet_as_columns(x, keys) and (axis is None or arguments.is_first_axis(axis)):
+        return _columns(x, keys, flatten=axis is None)
 
+    x = arguments.column_on_axis(x, axis, "x")
+    keys = arguments.column_on_axis(keys, axis, "keys")
     (x, keys), outer = _of_one_dtype(x, keys), []
     if axis is None:
         keys = getattr(keys, "flat_values", keys)
@@ -41,7 +47,26 @@ def checked(x: Any, keys: Any, axis: Any) -> Sides:
     leading = _leading(x, keys) if are_rows or arguments.is_first_axis(axis) else 1
     if axis is not None and (known := tf.get_static_value(axis)) is not None:
         _check_pair(x, keys, leading, 0 if are_rows else int(np.sum(known)))
-    return Sides({"x": x}, {"x": keys}, are_rows, leading, outer)
+
+    def in_form_of_x(found: Any) -> Any:
+        for rows in reversed(outer):
+            found = rows.with_values(found)
+        return found
+
+    return Sides({"x": x}, {"x": keys}, are_rows, leading, in_form_of_x)
+
+
+def _meet_as_columns(x: Any, keys: Any) -> bool:
+    has_column = tables.is_column(x) or tables.is_column(keys)
+    return has_column and tables.arrow("equality").can_compare(x, keys)
+
+
+def _columns(x: Any, keys: Any, flatten: bool) -> Sides:
+    parts, in_form_of_x = tables.arrow("equality").of_keys([x, keys], "x", flatten)
+    x, keys = (arguments.columns(dict(enumerate(side)), 0) for side in zip(*parts))
+    if len(parts) == 1 and isinstance(x[0], tf.Tensor) and x[0].shape.rank == 1:
+        return Sides({"x": x[0]}, {"x": keys[0]}, False, 1, in_form_of_x)
+    return Sides(x, keys, True, 1, in_form_of_x)
 
 
 def alike(x: Columns, keys: Columns) -> tuple[Columns, Columns]:
@@ -63,7 +88,12 @@ def _is_ragged(x: Any) -> bool:
 
 
 def _records(x: Any, keys: Any, axis: Any) -> Sides:
-    pairs = {at: _of_one_dtype(x[at], keys[at], f"[{at!r}]") for at in x}
+    def parts_of(at: Any) -> Any:
+        if _meet_as_columns(x[at], keys[at]):
+            return tables.arrow("equality").of_rows([x[at], keys[at]], f"x[{at!r}]")
+        return [_of_one_dtype(x[at], keys[at], f"[{at!r}]")]
+
+    pairs = tables.with_distinct_names([(at, p) for at in x for p in parts_of(at)])
     x = arguments.columns({at: pair[0] for at, pair in pairs.items()}, axis)
     keys = arguments.columns({at: pair[1] for at, pair in pairs.items()}, axis, "keys")
     known = [at for at in x if x[at].shape.rank and keys[at].shape.rank]
@@ -71,7 +101,7 @@ def _records(x: Any, keys: Any, axis: Any) -> Sides:
     leading = 1 if any(map(_is_ragged, x.values())) else leading
     for at in x:
         _check_pair(x[at], keys[at], leading, 0)
-    return Sides(x, keys, True, leading, [])
+    return Sides(x, keys, True, leading)
 
 
 def _of_one_dtype(x: Any, keys: Any, entry: str = "") -> tuple[Any, Any]:
@@ -85,7 +115,6 @@ def _of_one_dtype(x: Any, keys: Any, entry: str = "") -> tuple[Any, Any]:
         and x.dtype == keys.dtype
     ):
         return arguments.tensor(x, x_name), keys  # The rest would slow a small call.
-    are_columns = tables.is_column(x) and tables.is_column(keys)
     literals = [side for side in (x, keys) if constants.is_literal(side)]
     if constants.is_literal(x) and len(literals) == 1:
         keys = converted(keys, keys_name)
@@ -94,10 +123,6 @@ def _of_one_dtype(x: Any, keys: Any, entry: str = "") -> tuple[Any, Any]:
     if constants.is_literal(keys):
         keys = constants.literal(keys, x.dtype, keys_name, x_name)
     keys = converted(keys, keys_name)
-    dtypes = {x.dtype, keys.dtype}
-    if are_columns and x.shape.rank > 1 and len(dtypes) > 1 and dtypes <= _FIT_INT64:
-        # The dtype of a column of lists depends on their lengths and values.
-        x, keys = tf.cast(x, tf.int64), tf.cast(keys, tf.int64)
     if keys.dtype != x.dtype:
         raise TypeError(
             f"{keys_name} must have {x_name}'s dtype, {x.dtype.name}, but is "

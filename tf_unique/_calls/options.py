@@ -25,7 +25,7 @@ class Options(NamedTuple):
 
     out_idx: tf.DType = tf.int32
     sorted: bool = False
-    equal_nan: bool = False
+    equal_nan: Any = False  # Once checked, a bool.
     size: int | None = None
     fill_value: Any = None  # Once checked, a scalar tensor, or a dict of them.
     algorithm: Algorithm = "auto"
@@ -34,16 +34,17 @@ class Options(NamedTuple):
         """Most calls set nothing, and a small one would feel the checks."""
         return all(map(operator.is_, self, _DEFAULTS))
 
-    def checked(self, x: tf.Tensor | Columns) -> Options:
-        """Returns them as the routes take them, for the keys `x`."""
-        if self.are_defaults():
-            return self
+    def checked(self, x: tf.Tensor | Columns, is_tabular: bool = False) -> Options:
+        """Returns them as the backends take them, for the keys `x`."""
+        if self.are_defaults() and not is_tabular:
+            return _CHECKED_DEFAULTS
+        equal_nan = is_tabular if self.equal_nan is None else self.equal_nan
         # Unlike the constructor, `_make` fails if a field is forgotten.
         return Options._make(
             [
                 _index_dtype(self.out_idx),
                 flag("sorted", self.sorted),
-                flag("equal_nan", self.equal_nan),
+                flag("equal_nan", equal_nan),
                 optional_length("size", self.size),
                 _fill_value(self.fill_value, self.size, x),
                 _algorithm(self.algorithm),
@@ -51,7 +52,7 @@ class Options(NamedTuple):
         )
 
 
-_DEFAULTS = Options()
+_DEFAULTS, _CHECKED_DEFAULTS = Options(equal_nan=None), Options()
 
 
 def _index_dtype(out_idx: Any) -> tf.DType:

@@ -33,6 +33,8 @@ def checked(
     data = tables.columns_of(data) or data
     if not isinstance(data, (tuple, Mapping)):
         tensor = flat_like(data, ragged_x, name)
+        if tables.is_column(data):
+            tensor = _widened_as_in_pandas(tensor, reduction)
         _check_reduction(reduction, tensor.dtype, name)
         return lambda reduce: reduce(tensor, reduction)
 
@@ -48,6 +50,14 @@ def checked(
         checked(data[at], reduction[at], ragged_x, f"{name}[{at!r}]") for at in places
     ]
     return lambda reduce: _packed_as(data, [each(reduce) for each in reducers])
+
+
+def _widened_as_in_pandas(column: tf.Tensor, reduction: Any) -> tf.Tensor:
+    if not (column.dtype.is_integer or column.dtype.is_bool):
+        return column
+    if reduction == "sum":
+        return tf.cast(column, tf.uint64 if column.dtype.is_unsigned else tf.int64)
+    return tf.cast(column, tf.float64) if reduction == "mean" else column
 
 
 def _places_of(structure: Any) -> list[Any]:
@@ -85,7 +95,7 @@ def flat_like(
     data: Any, ragged_x: tf.RaggedTensor | None, name: str, are_keys: bool = False
 ) -> tf.Tensor:
     """Returns `data` without the rows that it shares with a ragged x."""
-    data = conversion.from_column(data, name)
+    data = conversion.from_column(data, name, getattr(ragged_x, "ragged_rank", 0))
     if ragged_x is None:
         if isinstance(data, (tf.RaggedTensor, tf.SparseTensor)):
             raise TypeError(

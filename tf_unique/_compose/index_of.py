@@ -10,6 +10,7 @@ import tensorflow as tf
 from tf_unique._calls.arguments import Columns
 from tf_unique._calls.call import Call, Layout, Run, Scope, Wants
 from tf_unique._calls.options import Options
+from tf_unique._calls.text import as_strings
 from tf_unique._tensors import derivatives, placement
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def of_records(
 ) -> tf.Tensor:
     """Finds each column alone, and then the places that make up each record."""
     wide = options._replace(out_idx=tf.int64)
-    x, keys = dict(x), dict(keys)
+    x, keys = ({at: as_strings(side[at]) for at in side} for side in (x, keys))
     for at in x:
         if isinstance(x[at], tf.RaggedTensor):
             both = derivatives.without(

@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 def run(backend: Backend, call: Call) -> Outputs:
     """Returns the outputs, with a dict as `y`."""
     options = call.options._replace(fill_value=None)
-    names = sorted(call.x, key=lambda name: (isinstance(name, str), name))
+    names = [*call.x]
+    if not call.is_table:
+        names.sort(key=lambda name: (isinstance(name, str), name))
     given = {name: as_strings(column) for name, column in call.x.items()}
     columns = [derivatives.without(given[name]) for name in names]
 

@@ -76,7 +76,7 @@ class KeySpec(NamedTuple):
             x = arguments.named_columns(x, self.names, "x")
             given = [x[name] for name in self.names]
             labels = [f"x[{name!r}]" for name in self.names]
-        given = [*map(conversion.from_column, given, labels)]
+        given = [*map(_from_column, given, self.columns, labels)]
         ragged = next((c for c in given if isinstance(c, tf.RaggedTensor)), None)
         if ragged is not None and not all(
             isinstance(c, tf.RaggedTensor) for c in given
@@ -134,6 +134,14 @@ def _column_spec(spec: Any) -> tf.TensorSpec:
         raise ValueError(f"{message}, but holds the shape {spec.shape}")
     arguments.check_dtype(spec.dtype, "key_spec")
     return tf.TensorSpec(spec.shape, spec.dtype)
+
+
+def _from_column(value: Any, spec: tf.TensorSpec, name: str) -> Any:
+    """The innermost lists of a table's column are the dimensions of a key."""
+    rows = conversion.from_column(value, name, -spec.shape.rank or None)
+    if rows is not value and isinstance(rows, tf.Tensor) and rows.shape[0] == 0:
+        return tf.zeros([0, *spec.shape], rows.dtype)  # No list shows their length.
+    return rows
 
 
 def _column(

@@ -37,7 +37,7 @@ class Unique(keras.layers.Layer):
         name: str | None = None,
         *,
         sorted: bool = False,
-        equal_nan: bool = False,
+        equal_nan: bool | None = None,
         size: int | None = None,
         fill_value: TensorLike | None = None,
         algorithm: Algorithm = "auto",
@@ -57,6 +57,8 @@ class Unique(keras.layers.Layer):
         )
 
     def __call__(self, x: Any, *arguments: Any, **keywords: Any) -> Any:
+        if tables.is_tabular(x):  # It is never symbolic, and Keras cannot convert it.
+            return self.call(x)
         if (columns := tables.columns_of(x)) is None:
             x = _converted(x, "x")
         else:
@@ -103,7 +105,6 @@ def _ragged_like(x: keras.KerasTensor, dtype: str) -> keras.KerasTensor:
 
 def _converted(x: Any, name: str) -> Any:
     """Keras's own conversion of arrays would merge keys."""
-    x = conversion.from_column(x, name)
     leaves = tf.nest.flatten(x)
     if any(
         tf.is_tensor(leaf) or isinstance(leaf, keras.KerasTensor) for leaf in leaves

@@ -158,7 +158,7 @@ class EagerOps(CustomOps):
     """Executes ops, with as little Python around them as it can."""
 
     def run(self, call: Call) -> Outputs:
-        scope, layout, x, options, wants, name, _, row_splits, _ = call
+        scope, layout, x, options, wants, name, _, row_splits, *_ = call
         if layout >= Layout.RECORDS:
             return super().run(call)
         if options.fill_value is not None:

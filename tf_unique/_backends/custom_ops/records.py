@@ -19,6 +19,18 @@ from tf_unique._tensors.runs import runs_of
 
 _UNIQUE = Op("UniqueRecords", "unique_records")
 _INDEX_OF = Op("IndexOfRecords", "index_of_records")
+_TAKE_TEXT = Op("TakeText", "take_text")
+
+
+def _strings_of(text: Text, rows: tf.Tensor | None = None) -> tf.Tensor:
+    with tf.device("CPU:0"):
+        rows = tf.range(text.shape[0], dtype=tf.int64) if rows is None else rows
+        if text.codes is not None:
+            rows = tf.gather(tf.cast(text.codes, tf.int64), rows)
+        return _TAKE_TEXT(text.bytes, text.splits, tf.cast(rows, tf.int64))
+
+
+tf.register_tensor_conversion_function(Text, lambda text, **_: _strings_of(text))
 
 
 def suit(columns: Iterable[Any]) -> bool:
@@ -55,7 +67,7 @@ def unique(call: Call) -> tuple[Outputs, tf.Tensor]:
             return next(from_op)
         if column.codes is not None:
             next(from_op)
-        return column.strings(indices)
+        return _strings_of(column, indices)
 
     y = {name: y_of(column) for name, column in call.x.items() if call.wants.y}
     return Outputs(y, idx, indices, count), is_repeat
@@ -63,7 +75,7 @@ def unique(call: Call) -> tuple[Outputs, tf.Tensor]:
 
 def index_of(x: Columns, keys: Columns, options: Options) -> tf.Tensor:
     (asked, ragged), (known, _) = (
-        _inputs(derivatives.without(side[name]) for name in x) for side in (x, keys)
+        _inputs(_without_gradient(side[name]) for name in x) for side in (x, keys)
     )
     return _INDEX_OF(
         asked,
@@ -72,6 +84,10 @@ def index_of(x: Columns, keys: Columns, options: Options) -> tf.Tensor:
         equal_nan=options.equal_nan,
         ragged=ragged,
     )
+
+
+def _without_gradient(column: Any) -> Any:
+    return column if isinstance(column, Text) else derivatives.without(column)
 
 
 def _inputs(columns: Iterable[Any]) -> tuple[list[tf.Tensor], int]:

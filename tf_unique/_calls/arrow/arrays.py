@@ -1,7 +1,9 @@
-"""Brings any column into one Arrow array of few types, and reads its buffers."""
+"""Reads any column as one Arrow array of few types, or else as Python objects."""
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import tensorflow as tf
 
-from tf_unique._calls.text import Text
+from tf_unique._calls.text import Text, as_strings
 
 _BYTES_OF_2_TO_THE_31_BOOLS = 2**28
 _TEXT = (pa.string(), pa.binary(), pa.large_string(), pa.large_binary())
@@ -17,55 +19,111 @@ _LISTS = (
     *(pa.ListType, pa.LargeListType, pa.FixedSizeListType),
     *(pa.ListViewType, pa.LargeListViewType),
 )
+_ARROW_ERRORS = (pa.ArrowException, TypeError, OverflowError, UnicodeError)
+# Arrow converts a column of these exactly, or refuses it.
+_PLAIN_OBJECTS = (str, bytes, int, float, np.number, np.bool_, type(None), np.ndarray)
 
 
 def is_text(kind: pa.DataType) -> bool:
     return kind in _TEXT
 
 
-def is_list(kind: pa.DataType) -> bool:
+def is_list_type(kind: pa.DataType) -> bool:
     return isinstance(kind, _LISTS)
+
+
+def is_list(array: Any) -> bool:
+    return is_list_type(getattr(array, "type", None))
 
 
 def holds_objects(column: Any) -> bool:
     return str(getattr(column, "dtype", "")).lower() == "object"
 
 
-def from_column(column: Any) -> pa.Array | None:
-    """Returns `None` for what NumPy holds already, and for what Arrow cannot hold."""
+def read(column: Any, name: str, lists: tuple[type, ...] = (list,)) -> Any:
+    """Returns an Arrow array, or a NumPy array of objects that no Arrow type holds.
+
+    Objects of the types `lists` count as Arrow's lists.
+    """
     if isinstance(column, pa.Array):
         return plain(column)
     if isinstance(column, pa.ChunkedArray):
-        return _joined(column)
-    dtype = getattr(column, "dtype", None)
-    if isinstance(dtype, np.dtype) and dtype.kind in "biufc":
-        return None
+        # Arrow cannot join an empty slice that has come through a stream.
+        chunks = [chunk for chunk in column.chunks if len(chunk)]
+        return joined([*map(plain, chunks or [pa.nulls(0, column.type)])])
+    dtype = column.dtype
+    if hasattr(dtype, "categories") and hasattr(dtype, "ordered"):  # Of pandas.
+        codes = np.asarray(getattr(column, "array", column).codes)
+        categories = read(dtype.categories, name, lists)
+        if holds_objects(categories):
+            return np.append(categories, np.array([None]))[codes]
+        return _categorical(pa.array(codes, mask=codes < 0), categories)
+    # Arrow would cut NumPy's strings at the first NUL.
+    if holds_objects(column) or (isinstance(dtype, np.dtype) and dtype.kind in "SUT"):
+        return _from_objects(np.asarray(column, object), lists)
     try:
-        if holds_objects(column):
-            array = pa.array(np.asarray(column), from_pandas=True)
-        elif hasattr(column, "to_arrow"):
-            array = column.to_arrow()
-        else:
-            array = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError, UnicodeError):
-        return None
-    return from_column(array)
+        if hasattr(column, "to_arrow"):
+            return read(column.to_arrow(), name)
+        is_numpy = isinstance(dtype, np.dtype)
+        return read(pa.array(np.asarray(column) if is_numpy else column), name)
+    except _ARROW_ERRORS:
+        if not hasattr(column, "astype"):
+            message = f"{name} has the type {dtype}, which Arrow cannot read. Cast it."
+            raise ValueError(message) from None
+        return np.asarray(column.astype(object))  # Such as a sparse or complex one.
 
 
-def _joined(column: pa.ChunkedArray) -> pa.Array:
-    if column.num_chunks == 0:
-        return plain(pa.nulls(0, column.type))
-    chunks = [*map(plain, column.chunks)]
+def _from_objects(objects: Any, lists: tuple[type, ...]) -> Any:
+    """Only text and lists become Arrow's, and only where that merges no two of them."""
+    types = _types_in(objects, lists)
+
+    def has(wanted: Any) -> bool:
+        return any(issubclass(each, wanted) for each in types)
+
+    are_plain = all(
+        issubclass(each, _PLAIN_OBJECTS + lists) or each.__name__ == "NAType"
+        for each in types
+    )
+    if (
+        are_plain
+        and has((str, bytes, np.ndarray, *lists))
+        and not has(str) & has(bytes)
+    ):
+        for nan_is_missing in (False, True):  # Among floats it is a float.
+            with contextlib.suppress(*_ARROW_ERRORS):
+                return read(pa.array(objects, from_pandas=nan_is_missing), "")
+    return objects
+
+
+def _types_in(objects: Any, lists: tuple[type, ...]) -> set[type]:
+    """Returns the types of the objects, and of all that is nested in them."""
+    types = {*map(type, objects)}
+    if not any(issubclass(each, (np.ndarray, *lists)) for each in types):
+        return types
+    arrays = [each for each in objects if isinstance(each, np.ndarray)]
+    if any(array.dtype.kind not in "biufO" or array.ndim != 1 for array in arrays):
+        return {object}
+    nested: list[Any] = [each for each in objects if isinstance(each, lists)]
+    nested += [array for array in arrays if array.dtype == object]
+    return types | _types_in([*itertools.chain.from_iterable(nested)], lists)
+
+
+def joined(chunks: list[pa.Array]) -> pa.Array:
     if len(chunks) == 1:
         return chunks[0]
     if not pa.types.is_dictionary(chunks[0].type):
-        if column.get_total_buffer_size() >= _BYTES_OF_2_TO_THE_31_BOOLS:
+        if (
+            sum(chunk.get_total_buffer_size() for chunk in chunks)
+            >= _BYTES_OF_2_TO_THE_31_BOOLS
+        ):
             chunks = [chunk.cast(_large(chunk.type)) for chunk in chunks]
         return pa.concat_arrays(chunks)
     # Each chunk has its own categories, and Arrow keeps the narrow type of its codes.
     starts = np.cumsum([0, *(len(chunk.dictionary) for chunk in chunks)])
     codes = [pc.add(c.indices.cast(pa.int64()), at) for c, at in zip(chunks, starts)]
-    categories = _joined(pa.chunked_array([chunk.dictionary for chunk in chunks]))
+    kinds = {chunk.dictionary.type for chunk in chunks}
+    kind = kinds.pop() if len(kinds) == 1 else pa.large_binary()
+    categories = joined([chunk.dictionary.cast(kind) for chunk in chunks])
     return _categorical(pa.concat_arrays(codes), categories)
 
 
@@ -120,6 +178,15 @@ def list_parts(lists: pa.Array) -> tuple[pa.Array, Any]:
     return plain(lists.flatten()), np.append(0, np.cumsum(lengths, dtype=np.int64))
 
 
+def in_lists(lists: pa.Array, values: Any, splits: Any) -> Any:
+    """Undoes `list_parts`. The schema decides whether the result is dense or ragged."""
+    values = as_strings(values)
+    is_dense = isinstance(lists.type, pa.FixedSizeListType) and not lists.null_count
+    if not is_dense or isinstance(values, tf.RaggedTensor):
+        return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
+    return tf.reshape(values, [len(lists), lists.type.list_size, *values.shape[1:]])
+
+
 def numbers(array: pa.Array) -> Any:
     """A missing float is NaN."""
     return array.to_numpy(zero_copy_only=False)
@@ -134,10 +201,10 @@ def text(array: pa.Array) -> Any:
         return Text(
             categories.bytes, categories.splits, tf.constant(array.indices.to_numpy())
         )
-    if len(array) == 0:
-        return Text(tf.zeros([0], tf.uint8), tf.zeros([1], tf.int64))
-    _, offsets, data = array.buffers()
     dtype = np.dtype(np.int32 if array.type in _TEXT[:2] else np.int64)
+    if len(array) == 0:
+        return Text(tf.zeros([0], tf.uint8), tf.zeros([1], dtype))
+    _, offsets, data = array.buffers()
     splits = np.frombuffer(
         offsets, dtype, len(array) + 1, array.offset * dtype.itemsize
     )

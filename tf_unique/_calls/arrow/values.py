@@ -6,50 +6,29 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import tensorflow as tf
 
 from tf_unique._calls import arrays as errors
 from tf_unique._calls.arrow import arrays
-from tf_unique._calls.text import as_strings
+from tf_unique._calls.tables import GROUPING_ADVICE
+
+_NUMBERS = (int, float, complex, np.number, np.bool_)
 
 
 def of(column: Any, name: str) -> Any:
-    """Returns an array, a list, `Text` or a ragged tensor."""
-    array = arrays.from_column(column)
-    if array is None:
+    """Returns an array, `Text`, or a dense or ragged tensor."""
+    dtype = getattr(column, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "biufc":
         return np.asarray(column)
-    is_list, holds_objects = arrays.is_list(array.type), arrays.holds_objects(column)
-    if holds_objects and not is_list and not arrays.is_text(array.type):
-        return np.asarray(column)  # Python's numbers convert as they do in a list.
-    if pa.types.is_struct(array.type) and _is_matrix(column, array.type):
-        return np.asarray(column)
-    values = _values(array, name)
-    if not is_list or isinstance(values, tf.RaggedTensor):
-        return values
-    if holds_objects:
-        return np.asarray(column)
-    is_nested = np.asarray(column[:1]).dtype == object
-    return _as_in_a_list(values) if is_nested else values
-
-
-def _is_matrix(column: Any, fields: pa.StructType) -> bool:
-    """Polars makes one of structs, but turns their integers into floats for it."""
-    has_integers = any(pa.types.is_integer(field.type) for field in fields)
-    return not has_integers and np.ndim(column[:1]) == 2
-
-
-def _as_in_a_list(values: Any) -> Any:
-    """TensorFlow gives the integers of nested lists the narrowest of two dtypes."""
-    if values.dtype.kind in "iu" and values.size:
-        for dtype in (np.int32, np.int64):
-            if (
-                np.iinfo(dtype).min
-                <= values.min()
-                <= values.max()
-                <= np.iinfo(dtype).max
-            ):
-                return values.astype(dtype, copy=False)
-    return values
+    array = arrays.read(column, name, lists=(list, tuple))
+    try:
+        if not arrays.holds_objects(array):
+            return _values(array, name)
+        if all(issubclass(each, _NUMBERS) for each in {*map(type, array)}):
+            return np.asarray(column)  # Python's numbers convert as they do in a list.
+        errors.refuse_missing_values_and_dates(array, name)
+        raise ValueError(f"{name} holds Python objects that no one dtype can hold.")
+    except ValueError as error:
+        raise ValueError(f"{error} {GROUPING_ADVICE}") from None
 
 
 def _values(array: pa.Array, name: str, *outer_splits: Any) -> Any:
@@ -64,26 +43,14 @@ def _values(array: pa.Array, name: str, *outer_splits: Any) -> Any:
         raise errors.missing_value_error(name, position, is_text)
     if is_text:
         return arrays.text(array)
-    if arrays.is_list(kind):
-        values, splits = arrays.list_parts(array)
-        return _in_rows(
-            as_strings(_values(values, name, splits, *outer_splits)), splits
-        )
+    if arrays.is_list(array):
+        inner, splits = arrays.list_parts(array)
+        values = _values(inner, name, splits, *outer_splits)
+        return arrays.in_lists(array, values, splits)
     if pa.types.is_null(kind):
         return np.empty(0, object)
     if pa.types.is_primitive(kind):
         return arrays.numbers(array)
-    advice = (
-        "Pass their fields as a dict" if pa.types.is_struct(kind) else "Convert them"
-    )
-    raise ValueError(
-        f"{name} holds {'structs' if pa.types.is_struct(kind) else kind}, and "
-        f"TensorFlow has no dtype for them. {advice}. Only duplicated takes them."
-    )
-
-
-def _in_rows(values: Any, splits: Any) -> Any:
-    lengths = np.diff(splits)
-    if isinstance(values, tf.RaggedTensor) or np.any(lengths != lengths[:1]):
-        return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
-    return np.reshape(values, [len(lengths), lengths[:1].sum(), *values.shape[1:]])
+    if pa.types.is_struct(kind):
+        raise ValueError(f"{name} holds structs. Pass their fields as a dict.")
+    raise ValueError(f"{name} holds {kind}, and TensorFlow has no dtype for that.")
