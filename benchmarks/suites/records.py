@@ -14,6 +14,24 @@ from harness.report import Table
 import tf_unique
 
 
+def _in_graphs(columns: dict[str, tf.Tensor]) -> None:
+    """A graph holds the ops for every device, so a visible GPU changes nothing."""
+    table = Table(
+        "Two columns of numbers", ["Call", "ms", "Time in a graph, over eager"]
+    )
+    calls: dict[str, Any] = {
+        "unique": tf_unique.unique,
+        "duplicated": tf_unique.duplicated,
+        "index_of": lambda x: tf_unique.index_of(x, x),
+    }
+    for name, call in calls.items():
+        eager, traced = measure.race(
+            eager=functools.partial(call, columns),
+            traced=functools.partial(tf.function(call), columns),
+        ).values()
+        table.add(f"`{name}`", 1e3 * eager, traced / eager)
+
+
 def run(setup: Setup) -> None:
     import pandas as pd  # The other suites run without it.
 
@@ -36,3 +54,4 @@ def run(setup: Setup) -> None:
         own, other = measure.race(own=call, other=theirs).values()
         table.add(f"`{name}`, {keys:,} records", 1e3 * own, other / own, peer)
     table.summarize()
+    _in_graphs({name: columns[name] for name in ("id", "price")})

@@ -1,4 +1,4 @@
-// index_of for integer ids. Other keys are found by a call of unique.
+// index_of for integer ids. Other keys are records, or go through unique.
 
 #ifndef KERNELS_CORE_INDEX_OF_H_
 #define KERNELS_CORE_INDEX_OF_H_
@@ -10,8 +10,8 @@
 namespace tf_unique {
 
 // Writes the first position in `keys` of each id in `x`, or -1. The x [9, 4, 7]
-// and the keys [7, 5, 7, 9] give [3, -1, 0]. The two have at most kMaxKeys ids
-// together.
+// and the keys [7, 5, 7, 9] give [3, -1, 0]. The two have one width, and at
+// most kMaxKeys ids together.
 struct IndexOfRequest {
   IndexArray x;
   int64_t count = 0;

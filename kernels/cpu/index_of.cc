@@ -1,4 +1,6 @@
-// A table of the known ids, in which all threads look the others up.
+// Puts the keys in an array if their range is small, or else in a hash table,
+// in which all threads look up x. A table that fits the cache is built fastest
+// by one thread. A larger one is the KeyTable that records use too.
 
 #include "kernels/cpu/index_of.h"
 
@@ -6,7 +8,7 @@
 #include <mutex>
 #include <utility>
 
-#include "kernels/cpu/paths/paths.h"
+#include "kernels/cpu/key_table/find_records.h"
 #include "kernels/cpu/paths/word_table.h"
 #include "kernels/cpu/runtime/parallel.h"
 #include "kernels/cpu/runtime/read_ahead.h"
@@ -55,8 +57,8 @@ void FindInArray(const Context& context, const IndexOfRequest& request,
            });
 }
 
-void FindInTable(const Context& context, const IndexOfRequest& request,
-                 const Words& keys) {
+void FindInSmallTable(const Context& context, const IndexOfRequest& request,
+                      const Words& keys) {
   WordTable table(context, context.tuning.hash);
   // Spare slots shorten the search for an id that is absent.
   table.Reset(keys.count() + std::min(keys.count(), request.count / 4),
@@ -70,29 +72,6 @@ void FindInTable(const Context& context, const IndexOfRequest& request,
           places[i] = table.first()[std::max(places[i], 0)] | places[i] >> 31;
         }
       });
-}
-
-// Here an id is a position in `keys`, which has a dummy in front.
-void FindInSharedTable(const Context& context, const IndexOfRequest& request,
-                       uint64_t* keys, int64_t key_count) {
-  constexpr int64_t kSlotsPerKey = 4;
-  const int64_t slot_count = int64_t{1}
-                             << BitWidth(kSlotsPerKey * key_count - 1);
-  const auto ids = context.Allocate<int32_t>(slot_count);
-  Fill(context, ids.data(), slot_count, Slots::kAbsent);
-  const Slots slots{ids.data(), keys, static_cast<uint32_t>(slot_count - 1),
-                    context.tuning.hash, &context.tuning};
-  ForEachPiece(context, key_count, kBlockKeys, [=](int64_t begin, int64_t end) {
-    uint32_t homes[kBlockKeys];
-    slots.Hash(keys + begin, end - begin, homes);
-    slots.ClaimAtomically(begin, end - begin, homes);
-  });
-  FindEach(context, request,
-           [=](const uint64_t* words, int count, int32_t* places) {
-             uint32_t homes[kBlockKeys];
-             slots.Hash(words, count, homes);
-             slots.Find(words, count, homes, places);
-           });
 }
 
 // Copies the keys, and returns the least and the greatest.
@@ -114,21 +93,8 @@ std::pair<uint64_t, uint64_t> Widen(const Context& context, IndexArray keys,
   return {least, greatest};
 }
 
-// `both` has the keys, and room for x after them.
-void FindByUnique(const Context& context, const IndexOfRequest& request,
-                  uint64_t* both, int64_t key_count) {
-  const int64_t total = key_count + request.count;
-  ForEachIndex(context, request.count,
-               [=](int64_t i) { both[key_count + i] = request.x.Get(i); });
-  const auto idx = context.Allocate<int32_t>(total);
-  const Groups groups = GroupByBestPath(context, Words(both, total),
-                                        Algorithm::kAuto, idx.data());
-  ForEachIndex(context, request.count,
-               [=, ids = idx.data() + key_count,
-                first = groups.first.data()](int64_t i) {
-                 request.places.Set(
-                     i, first[ids[i]] < key_count ? first[ids[i]] : -1);
-               });
+Records AsRecords(IndexArray ids, int64_t count) {
+  return {Keys{ids.data, Kind::kSigned, ids.is_int64 ? 8 : 4, 1, count}};
 }
 
 }  // namespace
@@ -144,26 +110,20 @@ void RunIndexOf(const IndexOfRequest& request, const Context& context) {
   }
   AdviseHugePages(request.places.data,
                   request.count * (request.places.is_int64 ? 8 : 4));
-  const bool is_large = key_count > tuning.max_lone_table_keys;
-  const auto buffer =
-      context.Allocate<uint64_t>(1 + key_count + is_large * request.count);
-  buffer[0] = 0;
-  uint64_t* keys = buffer.data() + 1;
+  const auto buffer = context.Allocate<uint64_t>(key_count);
+  uint64_t* keys = buffer.data();
   const auto [low, high] = Widen(context, request.keys, key_count, keys);
   if (high - low <
       static_cast<uint64_t>(key_count * tuning.max_direct_slots_per_key)) {
     tuning.paths.Note(Path::kIdsInArray);
     FindInArray(context, request, keys, key_count, low, high - low);
-  } else if (is_large) {
-    tuning.paths.Note(Path::kIdsByUnique);
-    FindByUnique(context, request, keys, key_count);
-  } else if (context.For(key_count).threads >=
-             tuning.min_shared_table_threads) {
-    tuning.paths.Note(Path::kIdsInSharedTable);
-    FindInSharedTable(context, request, keys, key_count);
+  } else if (key_count > tuning.max_lone_table_keys) {
+    tuning.paths.Note(Path::kIdsAsRecords);
+    FindRecords(context, AsRecords(request.x, request.count),
+                AsRecords(request.keys, key_count), request.places);
   } else {
     tuning.paths.Note(Path::kIdsInTable);
-    FindInTable(context, request, Words(keys, key_count));
+    FindInSmallTable(context, request, Words(keys, key_count));
   }
 }
 

@@ -70,8 +70,7 @@ enum class Path {
   kLoneMembers,
   kIdsInArray,
   kIdsInTable,
-  kIdsInSharedTable,
-  kIdsByUnique,
+  kIdsAsRecords,
   kCount
 };
 
@@ -91,8 +90,8 @@ struct Tuning {
   // beats hashing up to this many slots a key.
   int64_t max_direct_slots_per_key = 4;
 
-  // While at most one key in this many is new, other threads help to look up
-  // rounds of so many. With more, they would fight over the table's lines.
+  // While at most one key in `keys_per_new_word` is new, all threads look keys
+  // up in rounds. With more new keys they would contend for cache lines.
   int64_t keys_per_new_word = 32;
   int64_t direct_round_keys = 1 << 18;
 
@@ -101,8 +100,8 @@ struct Tuning {
   int64_t min_shared_direct_keys = 1 << 18;
   int min_shared_direct_threads = 4;
 
-  // Up to here one table on one thread beats partitioning on several threads,
-  // and up to the second it beats partitioning on one.
+  // One table on one thread beats parallel partitioning up to the first limit,
+  // and single-threaded partitioning up to the second.
   int64_t max_single_table_keys = 1 << 17;
   int64_t max_lone_table_keys = 1 << 18;
   // One thread keeps to its table while that has up to so many words, or
@@ -115,7 +114,7 @@ struct Tuning {
   int64_t min_prefix_keys = 1 << 13;
   int64_t max_prefix_keys = 1 << 16;
   int64_t keys_per_prefix_key = 32;
-  // Each thread that waits for it shortens it further.
+  // More threads wait for the prefix, so it shrinks as they grow in number.
   int64_t keys_per_prefix_key_and_thread = 8;
 
   // Looking a key up in that table costs about a quarter of partitioning it, so
@@ -159,23 +158,21 @@ struct Tuning {
   int enough_pieces = 8;
   // Otherwise only ids that hold more than this fraction of the keys have any.
   int64_t heavy_share_divisor = 4;
-  // Up to so many threads each scan all of idx for their members. More of them
-  // sort it first, which costs about as much as that many scans.
+  // Up to this many threads each scan all of idx for their members. With more,
+  // idx is sorted first, which costs about as much as six scans.
   int max_scanning_threads = 6;
   // A float32 total moves into a double after this many members.
   int float_run = kMaxFloatAdditions;
 
-  // index_of fills its table with atomics, which takes about twice the work.
-  int min_shared_table_threads = 4;
-
-  // A vocabulary that must compare keys, or whose table has left the cache,
-  // takes so many times as long over a key. So it shares out smaller batches.
+  // A KeyTable lookup costs this many times more if it compares keys or misses
+  // the cache, so smaller batches are then worth several threads.
   int64_t slow_lookup_work = 4;
-  // It counts a batch on many threads from this size on. Each has its own
-  // counts of so many ids, which fit the L2 cache.
+  // A vocabulary counts a batch of this size or more on many threads. Each has
+  // private counts for the first `max_hot_counts` ids, which fit the L2 cache.
   int64_t min_shared_tally_keys = 1 << 17;
   int64_t max_hot_counts = 1 << 15;
-  // It restores so many keys at a time, which bounds the scratch memory.
+  // A vocabulary restores this many keys at a time, which bounds the scratch
+  // memory.
   int64_t import_batch_keys = 1 << 20;
   int64_t max_vocabulary_size = kMaxKeys;
 

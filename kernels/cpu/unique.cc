@@ -49,8 +49,8 @@ void WriteResults(const ScopeSteps& scope, const Call& call,
   }
 }
 
-// A thread that is descheduled with a task holds the call up for milliseconds,
-// which is more than a small call could gain from it.
+// A helper thread that is descheduled mid-task holds the call up for
+// milliseconds, which is more than a small call could gain from it.
 Context ContextFor(const Request& request, const Context& context) {
   const Keys& keys = request.keys;
   const bool is_small =

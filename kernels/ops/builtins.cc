@@ -1,9 +1,9 @@
 // accelerate_builtins(): gives our kernel to TensorFlow's own Unique ops.
 //
 // Only a higher priority can replace a kernel, but TensorFlow also ranks
-// devices by priority. So every stock kernel gets a twin that is one step
-// higher, and placement stays as it is. Where we cannot run, the twin calls the
-// stock kernel.
+// devices by priority. So every stock kernel gets an override one step
+// higher, and placement stays as it is. Where we cannot run, the override calls
+// the stock kernel.
 
 #include <memory>
 #include <mutex>
@@ -28,9 +28,9 @@ using tensorflow::NodeDef;
 using tensorflow::OpKernel;
 
 // Stock Unique kernels have no state, so one serves all nodes of its dtypes.
-class StockTwin : public tensorflow::AsyncOpKernel {
+class StockDelegate : public tensorflow::AsyncOpKernel {
  public:
-  StockTwin(tensorflow::OpKernelConstruction* context, OpKernel* stock)
+  StockDelegate(tensorflow::OpKernelConstruction* context, OpKernel* stock)
       : AsyncOpKernel(context), stock_(stock) {}
 
   void ComputeAsync(tensorflow::OpKernelContext* context,
@@ -73,35 +73,36 @@ bool CanRun(const Op& op, const KernelDef& stock) {
           WhyNoGpu().empty());
 }
 
-struct Twin {
+struct Override {
   KernelDef* definition;
   KernelMaker make;
 };
 
 // Empty if the device has no kernel for the node.
-std::optional<Twin> MakeTwin(const Op& op, const NodeDef& node,
-                             const std::string& device) {
+std::optional<Override> MakeOverride(const Op& op, const NodeDef& node,
+                                     const std::string& device) {
   const tensorflow::DeviceType device_type(device);
   const KernelDef* stock = nullptr;
   if (!FindKernelDef(device_type, node, &stock, nullptr).ok())
     return std::nullopt;
-  auto twin = std::make_unique<KernelDef>(*stock);
-  twin->set_device_type(
+  auto replacement = std::make_unique<KernelDef>(*stock);
+  replacement->set_device_type(
       device);  // Among DEFAULT kernels, priority does not count.
-  twin->set_priority(stock->priority() + 1);
-  twin->clear_constraint();
+  replacement->set_priority(stock->priority() + 1);
+  replacement->clear_constraint();
   for (const auto& [name, value] : node.attr()) {
-    auto* constraint = twin->add_constraint();
+    auto* constraint = replacement->add_constraint();
     constraint->set_name(name);
     constraint->mutable_allowed_values()->mutable_list()->add_type(
         value.type());
   }
-  if (CanRun(op, *twin)) {
-    return Twin{twin.release(),
-                [](auto* context) { return new Kernel(context); }};
+  if (CanRun(op, *replacement)) {
+    return Override{replacement.release(),
+                    [](auto* context) { return new Kernel(context); }};
   }
 
-  // Once the twin is registered, nothing can reach the stock kernel's factory.
+  // Once the replacement is registered, nothing can reach the stock kernel's
+  // factory.
   static auto* no_device =
       new tensorflow::DeviceBase(tensorflow::Env::Default());
   absl::Status status;
@@ -110,9 +111,9 @@ std::optional<Twin> MakeTwin(const Op& op, const NodeDef& node,
                      TF_GRAPH_DEF_VERSION, &status)
           .release();
   if (!status.ok()) return std::nullopt;
-  return Twin{twin.release(), [kernel](auto* context) {
-                return new StockTwin(context, kernel);
-              }};
+  return Override{replacement.release(), [kernel](auto* context) {
+                    return new StockDelegate(context, kernel);
+                  }};
 }
 
 // Those on which a node of the op may be placed. None of this starts CUDA.
@@ -138,15 +139,17 @@ std::set<std::string> DeviceTypes(const Op& op) {
 // All lookups come first: after each change, TensorFlow copies its registry for
 // the next lookup.
 void AccelerateBuiltins() {
-  std::vector<Twin> twins;
+  std::vector<Override> replacements;
   for (const Op& op : StockOps()) {
     for (const std::string& device : DeviceTypes(op)) {
       for (const NodeDef& node : EveryNode(op)) {
-        if (auto twin = MakeTwin(op, node, device)) twins.push_back(*twin);
+        if (auto replacement = MakeOverride(op, node, device))
+          replacements.push_back(*replacement);
       }
     }
   }
-  for (const Twin& twin : twins) RegisterKernel(twin.definition, twin.make);
+  for (const Override& replacement : replacements)
+    RegisterKernel(replacement.definition, replacement.make);
 }
 
 }  // namespace

@@ -58,8 +58,7 @@ void Kernel::Compute(OpKernelContext* context) {
     try {
       Run(context, inputs);
     } catch (const std::bad_alloc&) {
-      // The first output's strings may hold the memory that is needed to report
-      // this.
+      // Free the first output's strings, or reporting the error may fail too.
       delete context->release_output(0).tensor;
       throw;
     }

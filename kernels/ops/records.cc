@@ -4,8 +4,8 @@
 // Records travel as a list: the dense columns, and then for each of `ragged`
 // others a vector of values and its splits.
 
+#include "kernels/cpu/key_table/find_records.h"
 #include "kernels/cpu/records/unique.h"
-#include "kernels/cpu/vocabulary/find_records.h"
 #include "kernels/ops/columns.h"
 #include "kernels/ops/devices.h"
 #include "kernels/ops/errors.h"

@@ -37,7 +37,7 @@ void ViewMany(const void* strings, int count, std::string_view* views) {
 }
 
 char* AllocateBytes(size_t count) {
-  // Volatile, or a compiler may take a block that is only freed for granted.
+  // Volatile, or the compiler may remove a malloc that is only freed.
   void* volatile bytes = std::malloc(count);
   if (bytes == nullptr) throw std::bad_alloc();
   return static_cast<char*>(bytes);

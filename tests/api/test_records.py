@@ -254,3 +254,39 @@ def test_a_portable_trace_holds_stock_ops_alone():
             {"a": tf.TensorSpec([None]), "b": tf.TensorSpec([None], tf.string)}
         )
     assert not any("TfUnique" in op.type for op in traced.graph.get_operations())
+
+
+def test_numbers_on_a_cpu_take_the_records_op_even_beside_a_gpu(monkeypatch):
+    monkeypatch.setattr(tf.config, "get_visible_devices", lambda *_: ["GPU:0"])
+    x = {"id": tf.constant([7, 5, 7]), "price": tf.ones([3])}
+    graph = tf.function(tf_unique.unique).get_concrete_function(x).graph.as_graph_def()
+    ops = {
+        function.signature.name: {n.op for n in function.node_def if "TfUnique" in n.op}
+        for function in graph.library.function
+    }
+    (choice,) = (node for node in graph.node if "branches" in node.attr)
+    on_cpu, elsewhere = (ops[each.name] for each in choice.attr["branches"].list.func)
+    assert (on_cpu, elsewhere) == ({"TfUnique>UniqueRecords"}, {"TfUnique>UniqueV2"})
+
+
+@pytest.mark.parametrize(
+    "is_compiled", [False, pytest.param(True, marks=pytest.mark.xla)]
+)
+def test_a_saved_graph_of_numbers_has_its_gradient(is_compiled, tmp_path):
+    module, prices = tf.Module(), tf.Variable([1.0, 1.0, 2.0])
+    module.total = tf.function(
+        lambda x: tf.reduce_sum(
+            tf_unique.unique({"id": [7, 7, 7], "x": x}).y["x"] ** 2
+        ),
+        [tf.TensorSpec([3])],
+    )
+    tf.saved_model.save(module, tmp_path)
+    loaded = tf.saved_model.load(tmp_path)
+
+    @tf.function(jit_compile=is_compiled)
+    def gradient():
+        with tf.GradientTape() as tape:
+            total = loaded.total(prices)
+        return tape.gradient(total, prices)
+
+    assert gradient().numpy().tolist() == [2, 0, 4]

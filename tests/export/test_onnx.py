@@ -88,6 +88,12 @@ def test_index_of_where_it_is_built_from_unique(dtype):
     assert_same_bits(call(as_text(x)), function(x))
 
 
+def test_a_lookup_of_rows_in_a_nested_function():
+    find = tf.function(lambda x: tf_unique.index_of(x, x[1:], 0))
+    call = convert(find, tf.TensorSpec([3, 2], tf.float32, "x"))
+    assert call(np.float32([[1, 2], [3, 4], [1, 2]]))[0].tolist() == [1, 0, 1]
+
+
 def test_a_saved_model_with_an_axis(tmp_path):
     module = tf.Module()
     spec = tf.TensorSpec([None, None], tf.int32, "x")

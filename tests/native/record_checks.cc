@@ -7,10 +7,10 @@
 #include <set>
 #include <string>
 
+#include "kernels/cpu/key_table/find_records.h"
+#include "kernels/cpu/key_table/key_table.h"
 #include "kernels/cpu/records/digest.h"
 #include "kernels/cpu/records/unique.h"
-#include "kernels/cpu/vocabulary/find_records.h"
-#include "kernels/cpu/vocabulary/key_table.h"
 #include "tests/native/vocabulary_helpers.h"
 
 namespace tf_unique::test {

@@ -1,6 +1,7 @@
 """The package's imports run one way, and an option that is half wired fails here."""
 
 import ast
+import graphlib
 import inspect
 import re
 from pathlib import Path
@@ -32,14 +33,19 @@ TAKERS = [
 ]
 
 
-def imports_of(folder):
-    """Returns the dotted names that the folder imports from the package."""
+def imports_in(file):
+    """Returns the dotted names that the file imports from the package."""
     return {
         f"{node.module}.{alias.name}".removeprefix("tf_unique.")
-        for file in (PACKAGE / folder).rglob("*.py")
         for node in ast.walk(ast.parse(file.read_text()))
         if isinstance(node, ast.ImportFrom) and node.module.startswith("tf_unique")
         for alias in node.names
+    }
+
+
+def imports_of(folder):
+    return {
+        name for file in (PACKAGE / folder).rglob("*.py") for name in imports_in(file)
     }
 
 
@@ -56,6 +62,24 @@ def test_the_backends_do_not_use_each_other(folder):
     assert {name.split(".")[1] for name in used if "_backends" in name} == {folder}
 
 
+def test_no_modules_import_each_other():
+    def module_of(name):
+        while name not in files:
+            name = name.rpartition(".")[0]
+        return name
+
+    files = {
+        ".".join(file.relative_to(PACKAGE).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): file
+        for file in PACKAGE.glob("*/**/*.py")
+    }
+    imports = {
+        module: {*map(module_of, imports_in(file))} for module, file in files.items()
+    }
+    assert {*graphlib.TopologicalSorter(imports).static_order()} == {*files}
+
+
 def test_few_modules_know_of_xla():
     knowing = {
         str(file.relative_to(PACKAGE))
@@ -63,7 +87,12 @@ def test_few_modules_know_of_xla():
         if re.search(r"is_in_xla|_backends\.xla", file.read_text())
         and file.parent.name != "xla"
     }
-    assert knowing == {"_backends/choice.py", "_process/xla.py", "_tensors/rows.py"}
+    assert knowing == {
+        "_backends/choice.py",
+        "_process/xla.py",
+        "_tensors/gathers.py",
+        "layers/_keras_internals.py",
+    }
 
 
 @pytest.mark.parametrize("taker", TAKERS, ids=lambda taker: taker.__name__)
@@ -73,7 +102,9 @@ def test_each_option_reaches_the_graph(taker):
         inputs = [x] * (1 + bool({"keys", "data"} & parameters.keys()))
         call = taker(**options, name="layer") if inspect.isclass(taker) else None
         traced = tf.function(lambda *x: call(*x) if call else taker(*x, **options))
-        return traced.get_concrete_function(*inputs).graph.as_graph_def()
+        graph = traced.get_concrete_function(*inputs).graph.as_graph_def()
+        # Each trace numbers its branches anew.
+        return sorted(re.sub(r"(branch\d)_\d+", r"\1", str(graph)).splitlines())
 
     parameters = inspect.signature(taker).parameters
     assert OTHER_VALUES.keys() == {*Options._fields}

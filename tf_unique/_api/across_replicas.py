@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import tensorflow as tf
 
-from tf_unique import _replicas
 from tf_unique._backends import choice
 from tf_unique._calls import tables
 from tf_unique._calls.arguments import Axis, TensorLike
@@ -12,6 +11,7 @@ from tf_unique._calls.call import COUNT, on_axis
 from tf_unique._calls.options import Options
 from tf_unique._calls.results import UniqueWithCounts
 from tf_unique._process.tracing import name_scope, without_autograph
+from tf_unique._replicas import merge
 
 
 @without_autograph
@@ -42,5 +42,5 @@ def unique_across_replicas(
     if tables.is_tabular(x):
         call = call.with_even_lists_dense()
     with name_scope(name or "unique_across_replicas"):
-        y, idx, count = _replicas.run(call)
+        y, idx, count = merge.run(call)
     return UniqueWithCounts(y, call.in_form_of_x(idx), count)

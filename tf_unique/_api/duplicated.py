@@ -66,6 +66,5 @@ def _comparable(x: Any, axis: Axis) -> tuple[Any, Callable[[Any], Any]]:
 def _parts_of(column: Any, at: Any) -> list[Any]:
     if not tables.is_column(column):
         return [column]
-    return [
-        part for (part,) in tables.arrow("equality").of_rows([column], f"x[{at!r}]")
-    ]
+    parts = tables.arrow("equality").of_rows([column], f"x[{at!r}]")
+    return [part for (part,) in parts]

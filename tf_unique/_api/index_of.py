@@ -5,7 +5,6 @@ from __future__ import annotations
 import tensorflow as tf
 
 from tf_unique._backends import choice
-from tf_unique._backends.custom_ops.records import has_no_gpu
 from tf_unique._calls import arguments, lookup, tables
 from tf_unique._calls.arguments import Axis, Columns, TensorLike
 from tf_unique._calls.options import Options
@@ -72,6 +71,5 @@ def isin(
     >>> tf_unique.isin([9, 4, 7], [7, 5, 9]).numpy().tolist()
     [True, False, True]
     """
-    # A GPU would compare int32 on the host, and a graph may move to one.
-    dtype = tf.int32 if tf.executing_eagerly() and has_no_gpu() else tf.int64
+    dtype = choice.backend().comparable_dtype()
     return index_of(x, keys, axis, dtype, name or "isin", equal_nan=equal_nan) >= 0

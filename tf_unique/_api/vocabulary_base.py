@@ -14,7 +14,7 @@ from tf_unique._process.tracing import without_autograph
 
 
 class VocabularyBase:
-    # Each returns a `Table`, or what acts as one. The second may be for `portable()`.
+    # Both return a `Table` or an equivalent. `_readable` also works in `portable()`.
     _usable: Callable[[], Any]
     _readable: Callable[[], Any]
 

@@ -10,7 +10,8 @@ import tensorflow as tf
 from tensorflow.python.framework.ops import EagerTensor
 
 from tf_unique._backends.custom_ops import gradients
-from tf_unique._backends.custom_ops.ops import CustomOps, EagerOps, plan_with_defaults
+from tf_unique._backends.custom_ops.ops import plan_with_defaults
+from tf_unique._backends.custom_ops.routes import RoutedOps
 from tf_unique._backends.portable import StockOps
 from tf_unique._backends.xla import gradients as padded_gradients
 from tf_unique._backends.xla.backends import XlaCustomOps, XlaStockOps, refusal
@@ -22,14 +23,12 @@ from tf_unique._compose.backend import Backend
 from tf_unique._process import xla
 from tf_unique._process.tracing import portable_scopes
 
-_EAGER_OPS = EagerOps()
+_ROUTED_OPS = RoutedOps()
 
 
 def backend() -> Backend:
-    if not portable_scopes and tf.executing_eagerly():
-        return _EAGER_OPS
     if not xla.is_in_xla():
-        return StockOps() if portable_scopes else CustomOps()
+        return StockOps() if portable_scopes else _ROUTED_OPS
     return (
         XlaCustomOps() if not portable_scopes and xla.has_kernels() else XlaStockOps()
     )
@@ -55,7 +54,7 @@ def check_and_run(
         and options.are_defaults()
         and not portable_scopes
         and tf.executing_eagerly()
-    ):  # The commonest call, which the general way would slow by a third.
+    ):  # The most common call, which the general checks would slow by a third.
         op, attributes = plan_with_defaults(x._datatype_enum(), wants)
         return op.execute((x,), attributes, name)
     call = check(x, axis, options, wants, name)

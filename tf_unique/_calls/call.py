@@ -54,7 +54,7 @@ class Call(NamedTuple):
     name: str | None = None
     axis: int | tf.Tensor | None = None  # For Layout.SLICES, but not Scope.ROWS.
     row_splits: tf.Tensor | None = None  # For Scope.ROWS, unless x is dense.
-    ragged_x: tf.RaggedTensor | None = None  # Of which x is the flat values.
+    ragged_x: tf.RaggedTensor | None = None  # The ragged tensor whose values x is.
     is_table: bool = False  # Then columns sort from left to right, and not by name.
 
     def as_records(self) -> Call:

@@ -11,6 +11,7 @@ import tensorflow as tf
 from tf_unique._calls import arguments, constants, conversion, tables
 from tf_unique._calls.arguments import Columns
 from tf_unique._calls.text import as_strings
+from tf_unique._tensors.runs import fully_ragged
 
 
 class Sides(NamedTuple):
@@ -73,13 +74,7 @@ def alike(x: Columns, keys: Columns) -> tuple[Columns, Columns]:
     """Where a column is ragged on one side, makes it so on both."""
     x, keys = dict(x), dict(keys)
     for at in [at for at in x if _is_ragged(x[at]) or _is_ragged(keys[at])]:
-        for side in (x, keys):
-            rows = (
-                side[at]
-                if _is_ragged(side[at])
-                else tf.RaggedTensor.from_tensor(side[at])
-            )
-            side[at] = rows.with_row_splits_dtype(tf.int64)
+        x[at], keys[at] = fully_ragged(x[at]), fully_ragged(keys[at])
     return x, keys
 
 

@@ -31,7 +31,7 @@ class Options(NamedTuple):
     algorithm: Algorithm = "auto"
 
     def are_defaults(self) -> bool:
-        """Most calls set nothing, and a small one would feel the checks."""
+        """Most calls set no option, and the checks would slow a small one."""
         return all(map(operator.is_, self, _DEFAULTS))
 
     def checked(self, x: tf.Tensor | Columns, is_tabular: bool = False) -> Options:

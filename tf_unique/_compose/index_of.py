@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tf_unique._calls.arguments import Columns
 from tf_unique._calls.call import Call, Layout, Run, Scope, Wants
 from tf_unique._calls.options import Options
-from tf_unique._calls.text import as_strings
-from tf_unique._tensors import derivatives, placement
-
-if TYPE_CHECKING:
-    from tf_unique._compose.backend import Backend
+from tf_unique._tensors import placement
 
 SHAPES_DIFFER = "keys must have x's shape but for the axis"
 LEADING_DIFFER = "The columns of x must share their leading dimensions"
@@ -41,46 +36,6 @@ def by_unique(
     found = tf.gather(tf.cast(places, options.out_idx), ids_of_x)
     found.set_shape(x.shape if axis is None else shape_of_result(x, along))
     return found
-
-
-def of_records(
-    backend: Backend, x: Columns, keys: Columns, options: Options
-) -> tf.Tensor:
-    """Finds each column alone, and then the places that make up each record."""
-    wide = options._replace(out_idx=tf.int64)
-    x, keys = ({at: as_strings(side[at]) for at in side} for side in (x, keys))
-    for at in x:
-        if isinstance(x[at], tf.RaggedTensor):
-            both = derivatives.without(
-                tf.concat([*map(_fully_ragged, (keys[at], x[at]))], 0)
-            )
-            ids, known = backend.number_sequences(both, wide), keys[at].nrows()
-            keys[at], x[at] = ids[:known], ids[known:]
-
-    def places(columns: Columns, name: str) -> tf.Tensor:
-        found = []
-        for at, column in columns.items():
-            are_vectors = x[at].shape.rank == keys[at].shape.rank == 1
-            found.append(
-                backend.index_of(column, keys[at], None if are_vectors else 0, wide)
-            )
-        return backend.stack(
-            found, f"The columns of {name} must share their first dimension"
-        )
-
-    asked, known = places(x, "x"), places(keys, "keys")
-    # A NaN among the keys is absent from them, but must not match what else is.
-    return backend.index_of(asked, known + tf.minimum(known, np.int64(0)), 1, options)
-
-
-def _fully_ragged(rows: tf.RaggedTensor) -> tf.RaggedTensor:
-    """Rows can then be joined with others whose inner dimensions differ."""
-    if rows.shape.rank == 1:
-        return rows
-    if isinstance(rows, tf.Tensor):
-        rows = tf.RaggedTensor.from_tensor(rows)
-    values = _fully_ragged(rows.values)
-    return tf.RaggedTensor.from_row_splits(values, rows.row_splits, validate=False)
 
 
 def other_axes(x: tf.Tensor, along: int | tf.Tensor) -> tf.Tensor:

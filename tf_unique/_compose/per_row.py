@@ -1,4 +1,4 @@
-"""Unique within each row. Any input becomes one list of rows, and then goes back."""
+"""Unique within each row. It reshapes any input to one list of rows, and back."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from tf_unique._calls.options import Options
 from tf_unique._calls.results import Outputs, UniquePerRow
 from tf_unique._tensors import placement
 from tf_unique._tensors.axes import merge_dimensions
-from tf_unique._tensors.rows import gather_or_fill, take_rows
+from tf_unique._tensors.gathers import gather_or_fill, take_rows
 
 _OfRows = Callable[[tf.Tensor, Any, Layout], UniquePerRow]
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tf_unique._calls.call import Call, Layout, Run, Scope
 from tf_unique._calls.options import Options
-from tf_unique._tensors import rows as dense_rows
+from tf_unique._tensors.gathers import take_rows
 
 _DIGITS = 10  # Of an int32.
 
@@ -30,7 +30,7 @@ def take(x: Any, places: tf.Tensor, is_kept: tf.Tensor | None = None) -> Any:
     Unlike `tf.gather`, it has a dense gradient, and keeps every bit.
     """
     if not isinstance(x, tf.RaggedTensor):
-        return dense_rows.take_rows(x, places, None)
+        return take_rows(x, places, None)
     step = 1 if is_kept is None else tf.cast(is_kept, places.dtype)
     starts, ends = (
         tf.gather(x.row_splits, places),

@@ -6,7 +6,6 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_unique._streams import arrays
 from tf_unique._streams.stored_table import StoredTable
 
 
@@ -30,11 +29,6 @@ class Contents:
             (keys,), counts = self._table.read()
             return keys, counts
 
-    def replace(self, keys: tf.Tensor, counts: Any) -> None:
-        self._table.replace([keys], counts)
-
-    def restore(self, keys: tf.Tensor, counts: Any, description: str) -> None:
-        self._table.restore([keys], counts, description)
-
-    def save(self, store: Any) -> None:
-        arrays.save(self._table, store)
+    def replace(self, keys: tf.Tensor, counts: Any, description: Any = None) -> None:
+        """A stored `description` brings its own `equal_nan`."""
+        self._table.restore([keys], counts, description or self._table.description())

@@ -179,8 +179,7 @@ def _key_columns(
         if _has_one_shape(column, batched):
             yield column, False
             continue
-        for values, splits in runs_of(column if batched else tf.expand_dims(column, 0)):
-            runs = values, tf.cast(splits, tf.int64)
+        for runs in runs_of(column if batched else tf.expand_dims(column, 0)):
             yield runs, bool(batched) and isinstance(column, tf.Tensor)
 
 

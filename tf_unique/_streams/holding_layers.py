@@ -24,12 +24,7 @@ _WITH_ATTRIBUTES = (
     tf.__internal__.tracking.AutoTrackable,  # Layers and modules.
     *(types.SimpleNamespace, collections.UserDict, collections.UserList),
 )
-
-
-class _NoKeras:
-    pass
-
-
+_NoKeras = type("_NoKeras", (), {})
 # Keras 3 saves attributes of this class. `import tensorflow` loads it, if it can.
 KerasSaveable: Any = getattr(
     sys.modules.get("keras.src.saving.keras_saveable"), "KerasSaveable", _NoKeras

@@ -69,7 +69,7 @@ class KeySpec(NamedTuple):
         )
 
     def unpack(self, x: Any) -> tuple[list[tf.Tensor], tf.RaggedTensor | None]:
-        """Returns the dense columns of `x`, and one of them as it came if ragged."""
+        """Returns the dense columns of `x`, and if they were ragged, one original."""
         if self.names is None:
             given, labels = [x], ["x"]
         else:
@@ -103,7 +103,7 @@ class KeySpec(NamedTuple):
         return shape
 
     def as_rows(self, columns: list[tf.Tensor]) -> tuple[tf.Tensor, list[tf.Tensor]]:
-        """Returns the leading dimensions, and the columns with one in their place."""
+        """Returns the leading dimensions, and the columns with those merged."""
         shapes = [placement.shape_of(column, tf.int64) for column in columns]
         leading = shapes[0][: tf.size(shapes[0]) - self.columns[0].shape.rank]
         rows = []

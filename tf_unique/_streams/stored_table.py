@@ -24,7 +24,7 @@ from tf_unique._streams.table import Table
 
 
 def is_portable_export() -> bool:
-    """Such a SavedModel holds the frozen table, and an empty one in our place."""
+    """A portable SavedModel holds the frozen table, and an empty stock one for ours."""
     return bool(portable_scopes) and save_context.in_save_context()
 
 
@@ -85,7 +85,7 @@ class StoredTable(tf.saved_model.experimental.TrackableResource, KerasSaveable):
             self._table.release()
 
     def __del__(self) -> None:
-        """The table goes with its last handle, which a function may still hold."""
+        """The table is freed with its last handle, which a function may still hold."""
 
     def _export_to_saved_model_graph(
         self, object_map: dict[Any, Any], tensor_map: dict[Any, Any], **_: Any

@@ -28,7 +28,7 @@ _RELEASE = Op("VocabularyRelease", "vocabulary_release")
 
 
 def add_eagerly(handle: tf.Tensor, x: tf.Tensor) -> Added:
-    """The commonest call, with no Python around it that a small batch would feel."""
+    """The most common call, without the Python overhead of the general one."""
     return Added(*_ADD.execute((handle, [x], []), (), None))
 
 
@@ -53,7 +53,7 @@ class Table(NamedTuple):
     def new(
         cls, spec: KeySpec, max_size: int | None = None, shared_name: str = ""
     ) -> Table:
-        """With no `shared_name`, each run makes a table, which goes with its handle."""
+        """With no `shared_name`, each run makes a table, freed with its handle."""
         with tf.device("CPU:0"):
             handle = _CREATE(
                 key_dtypes=[column.dtype for column in spec.columns],

@@ -54,7 +54,7 @@ def attach(
 
 
 def without(x: tf.Tensor) -> tf.Tensor:
-    """Stops the gradient. A GPU would copy int32 to the host for that."""
+    """Stops the gradient, if there is one. A GPU would copy int32 to the host."""
     if isinstance(x, tf.RaggedTensor):
         return x.with_flat_values(without(x.flat_values))
-    return x if x.dtype.is_integer else tf.stop_gradient(x)
+    return tf.stop_gradient(x) if x.dtype.is_floating or x.dtype.is_complex else x

@@ -38,10 +38,10 @@ class IdLayout(NamedTuple):
 
     def ids_of(self, keys: tf.Tensor, idx: tf.Tensor) -> tf.Tensor:
         """Takes each key's place in the vocabulary, or -1."""
-        ids = idx + _int64(self.first_known - self.has_mask)
+        ids = idx + np.int64(self.first_known - self.has_mask)
         if self.has_mask:
             ids = tf.where(
-                tf.equal(idx, 0), _int64(tf.int64.max * self.is_encoded), ids
+                tf.equal(idx, 0), np.int64(tf.int64.max * self.is_encoded), ids
             )
         if self.num_oov_indices == 0:
             is_known = idx >= 0
@@ -76,7 +76,7 @@ class IdLayout(NamedTuple):
         """Returns the id of each key while it is unknown, or one id for all."""
         count = self.num_oov_indices
         if count == 1:
-            return _int64(self.first_unknown)
+            return tf.constant(self.first_unknown, tf.int64)
         if keys.dtype.is_integer and self.oov_method == "floormod":
             buckets = tf.cast(keys, tf.int64) % count
         elif keys.dtype.is_integer or keys.dtype == tf.string:
@@ -90,10 +90,6 @@ class IdLayout(NamedTuple):
             buckets = hashing.buckets_of([tf.reshape(keys, [-1])], count)
             buckets = tf.reshape(buckets, tf.shape(keys))
         return buckets + self.first_unknown if self.first_unknown else buckets
-
-
-def _int64(number: int) -> tf.Tensor:
-    return tf.constant(number, tf.int64)
 
 
 def checked_salt(salt: Any) -> Any:

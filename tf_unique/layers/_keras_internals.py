@@ -12,10 +12,13 @@ from keras.src.backend.common.stateless_scope import get_stateless_scope
 from keras.src.backend.common.symbolic_scope import in_symbolic_scope
 from keras.src.utils.numerical_utils import encode_categorical_inputs
 
+from tf_unique._process.xla import is_in_xla
 from tf_unique._streams import arrays
 
 # No key has this dtype. It marks an Input that Sequential has made for a Lookup.
 UNKNOWN_DTYPE = "float8_e5m2"
+# Whether Keras is calling on placeholders, whose dtype may be made up.
+wants_shapes_only = in_symbolic_scope
 
 
 class KeysWeight(keras.Variable):
@@ -77,11 +80,6 @@ def leave_input_unconverted(layer: keras.Layer) -> None:
     layer._convert_input_args, layer._allow_non_tensor_positional_args = False, True
 
 
-def wants_shapes_only() -> bool:
-    """Returns whether Keras is calling on placeholders, whose dtype may be made up."""
-    return bool(in_symbolic_scope())
-
-
 def is_tracing_default_signature() -> bool:
     """Saving a subclassed model traces it on floats, whatever it was called with."""
     return getattr(tf.compat.v1.get_default_graph(), "name", "") == "serving_default"
@@ -113,3 +111,12 @@ def encode(ids: Any, output_mode: str, width: int, sparse: bool) -> Any:
     if sparse:  # Older Keras gives the mask an entry that is out of bounds.
         return tf.sparse.retain(encoded, encoded.indices[:, -1] < width)
     return encoded
+
+
+def read_without_copies(table: tf.Variable) -> None:
+    """After a sparse update, TensorFlow would copy the whole table on each read.
+
+    Keras's `Embedding` makes such a read in every step.
+    """
+    if not is_in_xla():
+        tf.raw_ops.DisableCopyOnRead(resource=table.handle)

@@ -92,7 +92,7 @@ class Keys:
         size = None if self.room is None else self.room + self.masks
         with tf.init_scope(), tf.device(self.weight.server()):
             vocabulary = Vocabulary(dtype, equal_nan=self._equal_nan, max_size=size)
-            Contents(vocabulary).replace(*self._mask_and_count(dtype))
+            Contents(vocabulary).replace(self._mask(dtype), np.zeros(self.masks, int))
         self._vocabulary = vocabulary
         with tf.init_scope():  # As an attribute, Keras would save it twice.
             self._layer._track_trackable(vocabulary, _IN_CHECKPOINTS)
@@ -104,9 +104,6 @@ class Keys:
         if np.ndim(token):
             raise ValueError(f"mask_token must be one key, but is {token}")
         return constants.literal([token] * self.masks, dtype, "mask_token", "the keys")
-
-    def _mask_and_count(self, dtype: tf.DType) -> tuple[tf.Tensor, tf.Tensor]:
-        return self._mask(dtype), tf.zeros([self.masks], tf.int64)
 
     def is_mask(self, keys: tf.Tensor) -> tf.Tensor:
         return isin(keys, self._mask(keys.dtype), equal_nan=self.equal_nan)
@@ -124,11 +121,10 @@ class Keys:
 
     def replace(self, keys: tf.Tensor, counts: tf.Tensor) -> None:
         """Keeps as many of the distinct `keys` as there is room for."""
-        mask, no_count = self._mask_and_count(keys.dtype)
         kept = tf.where(~self.is_mask(keys))[: self.room, 0]
         Contents(self.vocabulary_of(keys.dtype)).replace(
-            tf.concat([mask, placement.gather(keys, kept)], 0),
-            tf.concat([no_count, tf.gather(counts, kept)], 0),
+            tf.concat([self._mask(keys.dtype), placement.gather(keys, kept)], 0),
+            tf.pad(tf.gather(counts, kept), [[self.masks, 0]]),
         )
 
     def check_vocabulary(self, keys: tf.Tensor) -> None:
@@ -148,7 +144,7 @@ class Keys:
 
     def save(self, store: Any) -> None:
         if self.vocabulary is not None:
-            Contents(self.vocabulary).save(store)
+            self.vocabulary.save_own_variables(store)
             store["key_dtype"] = arrays.from_text(self.dtype.name)
             store["unknown_id"] = np.array([self.masks])
             store["grow"] = arrays.from_text(json.dumps(self.grow))
@@ -169,7 +165,7 @@ class Keys:
             equal_nan = spec.equal_nan and np.isnan(keys.numpy()).sum() <= 1
             description = spec._replace(equal_nan=bool(equal_nan)).to_json()
         contents = Contents(self.vocabulary_of(dtype))
-        contents.restore(keys, np.asarray(store["counts"]), description)
+        contents.replace(keys, np.asarray(store["counts"]), description)
         if "grow" in names:
             self.set_grow(json.loads(arrays.to_text(store["grow"])))
         else:

@@ -1,8 +1,8 @@
-"""Swaps the rarest keys of a `Lookup` for commoner ones, along with their weights.
+"""Swaps the rarest keys of a `Lookup` for more common ones, along with their weights.
 
 held    a:5  b:0  c:2   and one free id, with each key's count in the data
 new     x:9  y:2  z:2
-after   a    y    c     x               z is no commoner than c
+after   a    y    c     x               z is no more common than c
 """
 
 from __future__ import annotations
@@ -16,9 +16,8 @@ from tf_unique._api.index_of import isin
 from tf_unique._api.vocabulary import Vocabulary
 from tf_unique._streams.table import ascending
 from tf_unique._tensors import placement
-from tf_unique._tensors.rows import read_without_copies
 from tf_unique.layers._ids import IdLayout
-from tf_unique.layers._keras_internals import KeysWeight
+from tf_unique.layers._keras_internals import KeysWeight, read_without_copies
 from tf_unique.layers._keys import Keys
 
 
@@ -56,7 +55,7 @@ def plan(keys: Keys, counter: Vocabulary, min_count: int, may_grow: bool) -> Cha
     dtype = counter.key_spec.dtype
     held, held_counts = keys.read(dtype)
     room = keys.room if may_grow else len(held)
-    # No more than this many can get in, with the mask and the held ones among them.
+    # At most `room` can get in, counting the held ones. One more may be the mask.
     common, counts = counter.most_common(room and room + 1, min_count)
     is_known = isin(common, held, equal_nan=keys.equal_nan) | keys.is_mask(common)
     is_new = tf.where(~is_known)[:, 0]

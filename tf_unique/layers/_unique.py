@@ -105,9 +105,6 @@ def _ragged_like(x: keras.KerasTensor, dtype: str) -> keras.KerasTensor:
 
 def _converted(x: Any, name: str) -> Any:
     """Keras's own conversion of arrays would merge keys."""
-    leaves = tf.nest.flatten(x)
-    if any(
-        tf.is_tensor(leaf) or isinstance(leaf, keras.KerasTensor) for leaf in leaves
-    ):
-        return x
-    return conversion.to_tensor(x, name)
+    kinds = (tf.is_tensor, keras.backend.is_keras_tensor)
+    has_tensors = any(is_one(leaf) for leaf in tf.nest.flatten(x) for is_one in kinds)
+    return x if has_tensors else conversion.to_tensor(x, name)

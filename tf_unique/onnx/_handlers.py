@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 import tensorflow as tf
-from tf2onnx import handler, tfonnx
+from tf2onnx import handler, tf_loader, tfonnx
 
+from tf_unique._backends.custom_ops.routes import BY_DEVICE
 from tf_unique.onnx import _index_of, _unique
 
 _PREFIX = "TfUnique>"
@@ -30,6 +31,7 @@ _FUNCTIONS = {
 
 def register() -> None:
     handler.tf_op.register_handler(_convert, 1, _CONVERTED, "", {})
+    tf_loader.tf_optimize = _without_cpu_branches(tf_loader.tf_optimize)
     tfonnx.tensorflow_to_onnx = _checked(tfonnx.tensorflow_to_onnx)
     tfonnx.tensorflow_onnx_mapping = _strictly(tfonnx.tensorflow_onnx_mapping)
 
@@ -40,6 +42,22 @@ def _convert(graph: Any, node: Any, **_: Any) -> None:
             f"{node.name} needs opset {_OLDEST_OPSET} or later, but has {graph.opset}"
         )
     (_unique if node.type in _UNIQUE else _index_of).replace(graph, node)
+
+
+def _without_cpu_branches(optimize: Callable[..., Any]) -> Callable[..., Any]:
+    """Where a graph chooses our ops by device, keeps the composed ones alone."""
+
+    @functools.wraps(optimize)
+    def choose_and_optimize(inputs: Any, outputs: Any, graph: Any) -> Any:
+        bodies = [graph.node, *(each.node_def for each in graph.library.function)]
+        for node in (n for body in bodies for n in body if "branches" in n.attr):
+            if BY_DEVICE in node.name:
+                node.attr["f"].func.CopyFrom(node.attr["branches"].list.func[-1])
+                node.op = "StatefulPartitionedCall"
+                del node.input[0], node.attr["branches"], node.attr["output_shapes"]
+        return optimize(inputs, outputs, graph)
+
+    return choose_and_optimize
 
 
 def _checked(read_graph: Callable[..., Any]) -> Callable[..., Any]:

@@ -8,12 +8,11 @@ import keras
 import tensorflow as tf
 
 from tf_unique._api.reduce import sum_duplicates
-from tf_unique._tensors.rows import read_without_copies
-from tf_unique.layers._keras_internals import require_tensorflow
+from tf_unique.layers._keras_internals import read_without_copies, require_tensorflow
 
 
 class ByRows(keras.optimizers.Optimizer):
-    """It comes before Keras's class among the bases, which keeps dense gradients."""
+    """A mixin: list it first. Keras's class handles dense gradients."""
 
     def update_rows(self, gradient: tf.IndexedSlices, variable: Any, rate: Any) -> None:
         """The indices are distinct, and the rest has the dtype of the variable."""

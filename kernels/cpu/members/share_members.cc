@@ -49,7 +49,7 @@ void ShareMembers::SortTile(const uint8_t* share_of, int64_t begin,
     start += std::exchange(cursors[s], start);
   }
   Member* entries = entries_.data();
-  // In order, the memory comes into the cache faster than by scattered stores.
+  // A sequential fill warms the cache faster than the scattered stores would.
   std::fill(entries + begin, entries + end, Member{});
   for (int32_t i = begin; i < end; ++i) {
     entries[cursors[owners[i - begin]]++] = {i, idx[i]};

@@ -123,7 +123,7 @@ class Divider {
   const int32_t groups_;
   const int64_t least_ids_;
   const int64_t quota_;
-  int64_t load_ = 0;  // Of the last share. When full, it takes no more.
+  int64_t load_ = 0;  // The work in the last share so far.
   std::vector<Share> shares_;
 };
 
@@ -155,7 +155,7 @@ std::vector<Share> DivideIds(const Context& context, const Grouping& grouping,
     tuning.paths.Note(Path::kFewGroups);
     return {all};
   }
-  // Its ranges must add in the order that one thread does.
+  // With one column, the ranges must add in the order that one thread would.
   const bool is_one_column =
       may_split && row_bytes <= 8 &&
       groups * row_bytes <= tuning.max_cached_column_bytes;

@@ -8,7 +8,7 @@
 namespace tf_unique::cpu {
 namespace {
 
-// A cache line of them, which also keeps the counts of two threads apart.
+// Dummy counts. They fill a cache line, which also prevents false sharing.
 constexpr int kSpareCounts = 16;
 
 // Calls `add(array)` once the array of counts is zero.
@@ -44,7 +44,7 @@ void CountTogether(const Context& context, const int32_t* idx,
   const int32_t first_late = ids.begin + early;
   std::vector<Buffer<int32_t>> privates(workers);
   const auto count = [=](int32_t* mine, int64_t begin, int64_t end) {
-    // Late ids fall on spare counts, as one would make each wait for the last.
+    // Late ids go to several dummy counts, as one would be a dependency chain.
     for (int64_t i = begin; i < end; ++i) {
       ++mine[std::min<int32_t>(idx[i] - ids.begin,
                                early + (i & (kSpareCounts - 1)))];

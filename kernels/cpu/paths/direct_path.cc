@@ -10,7 +10,7 @@ namespace {
 constexpr uint32_t kUnseen = UINT32_MAX;
 
 // One pass, in which a slot holds its word's id. While new words are rare, all
-// threads look a round of them up, and this one settles those that were unseen.
+// threads look up a round of words, and the calling thread adds the new ones.
 Groups AddressInOrder(const Context& context, const Words& words,
                       uint32_t* slots, int32_t* idx) {
   const Tuning& tuning = context.tuning;

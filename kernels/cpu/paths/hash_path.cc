@@ -80,7 +80,7 @@ Groups GroupByHashing(const Context& context, const Words& words,
       is_small ? 0 : std::max<int64_t>(prefix - trial, 0);
   table.Insert(words, 0, trial_start, idx);
   double hit_rate = hit_rate_of(trial_start, prefix);
-  // If words were drawn evenly, there would be size / hit_rate of them.
+  // size / hit_rate estimates the distinct words, if they are uniform.
   while (prefix < longest && table.size() < hit_rate * tuning.max_table_words &&
          (is_alone || hit_rate < tuning.enough_prefix_hit_rate)) {
     tuning.paths.Note(Path::kLongPrefix);

@@ -17,7 +17,7 @@ namespace {
 // hardware prefetcher.
 constexpr int64_t kPrefetchedTiles = 4;
 
-// Entries of one partition from several tiles, as a table is slow on a few.
+// Gathers a partition's entries from several tiles, to probe in full blocks.
 struct Block {
   struct Piece {
     int32_t tile;
@@ -290,7 +290,7 @@ class Partitions {
   const Context context_;
   const Words& words_;
   const Marks* const chosen_;
-  Marks& leaders_;  // At first, every key that has an entry.
+  Marks& leaders_;  // Starts with every key that has an entry.
   const int64_t tile_keys_;
   const int64_t tiles_;
   const int64_t entry_count_;

@@ -71,7 +71,7 @@ class RowGrouper {
     for (int i = 0; i < count; ++i) {
       int leader = i;
       for (int j = i - 1; j >= 0; --j) leader = row[j] == row[i] ? j : leader;
-      // Written as if new. It only stays if it is.
+      // Branchless: the next key overwrites this unless the key is new.
       first[groups] = i;
       idx[i] = groups;
       idx[i] = idx[leader];
@@ -82,7 +82,7 @@ class RowGrouper {
 
   int64_t UseTable(WordTable& table, int64_t begin, int64_t end) const {
     context_.tuning.paths.Note(Path::kTableRow);
-    // The task's size as the limit lets a short row have a sparse table.
+    // Limiting by the task's size, not the row's, keeps short rows sparse.
     // Expecting half the keys halves the slots, which each row must clear.
     const int64_t task = std::min(context_.tuning.task_keys, words_.count());
     table.Reset(std::max(end - begin, task), DivideUp(end - begin, 2));

@@ -20,7 +20,7 @@
 namespace tf_unique::cpu {
 namespace {
 
-// `held` is the word at each home.
+// `held` is the word in the first slot that each word probes.
 void ListUnsettled(const Tuning& tuning, const uint64_t* words,
                    const uint64_t* held, const int32_t* idx, int count,
                    Leave leave, Unsettled& unsettled) {
@@ -128,8 +128,8 @@ void Slots::Enter(int32_t first_id, int count, uint32_t* places) const {
   });
 }
 
-// An atomic waits for its cache line alone, and of a long burst of prefetches
-// most are dropped. So these stay a few words ahead.
+// Atomics do not overlap their cache misses, so prefetch. Stay only a few words
+// ahead, as the processor drops most of a long burst of prefetches.
 void Slots::EnterAtomically(int32_t first_id, int count,
                             const uint32_t* places) const {
   constexpr int kAhead = 24;
@@ -151,26 +151,6 @@ void Slots::EnterAtomically(int32_t first_id, int count,
 void Slots::Prefetch(int count, const uint32_t* places) const {
   for (int i = 0; i < count; ++i) PrefetchFar(ids + places[i]);
   for (int i = 0; i < count; ++i) PrefetchFar(words + ids[places[i]]);
-}
-
-// Relaxed order is enough: the words were written before the threads started,
-// and the slots are read only after they end.
-void Slots::ClaimAtomically(int32_t first_id, int count,
-                            uint32_t* places) const {
-  for (int i = 0; i < count; ++i) __builtin_prefetch(ids + places[i], 1);
-  for (int32_t id = first_id; id < first_id + count; ++id) {
-    for (uint32_t slot = places[id - first_id];;) {
-      int32_t held = __atomic_load_n(ids + slot, __ATOMIC_RELAXED);
-      if (held != kAbsent && words[held] != words[id]) {
-        slot = (slot + 1) & last_slot;
-      } else if ((held != kAbsent && held < id) ||
-                 __atomic_compare_exchange_n(ids + slot, &held, id,
-                                             /*weak=*/true, __ATOMIC_RELAXED,
-                                             __ATOMIC_RELAXED)) {
-        break;
-      }
-    }
-  }
 }
 
 }  // namespace tf_unique::cpu

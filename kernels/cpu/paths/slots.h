@@ -51,16 +51,12 @@ struct Slots {
   // Gives each of those words a slot, even if an equal one has one already.
   void Enter(int32_t first_id, int count, uint32_t* places) const;
 
-  // The same, beside other threads. A slot is written only once.
+  // As Enter(), while other threads enter too. A slot is written only once.
   void EnterAtomically(int32_t first_id, int count,
                        const uint32_t* places) const;
 
   // For a table beyond the cache: fetches the slots, and then their words.
   void Prefetch(int count, const uint32_t* places) const;
-
-  // As Claim(), beside other threads, and in any order: the lowest id of equal
-  // words wins. A repeat only reads, so no slot is written often.
-  void ClaimAtomically(int32_t first_id, int count, uint32_t* places) const;
 
   int32_t* ids;
   uint64_t* words;  // By id, from kAbsent on.

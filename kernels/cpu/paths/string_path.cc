@@ -43,7 +43,7 @@ class Attempt {
   // In units of the work on one narrow key.
   int64_t WorkOfKey() const { return 2 + string_bytes_ / 16; }
 
-  // So many strings stay in the L1 cache, or at least in the L2.
+  // How many strings fit the L1 cache, or at least the L2.
   int BlockKeys() const {
     constexpr int64_t kBlockBytes = 1 << 14;
     const int64_t keys = kBlockBytes / (keys_.part_bytes + string_bytes_);

@@ -108,7 +108,7 @@ void WordTable::Enter(int count, uint32_t* places, int32_t* idx,
     }
     int64_t size = start;
     for (int64_t i = 0; i < count; ++i) {
-      // Written as if new. It only stays if the size goes up.
+      // Branchless: the next word overwrites this unless the size goes up.
       slots.words[size] = slots.words[start + i];
       first[size] = position_of(i);
       // A repeat finds its final id in the slot. A new word finds a higher one.

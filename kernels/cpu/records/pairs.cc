@@ -6,7 +6,7 @@
 namespace tf_unique::cpu {
 namespace {
 
-// Of a long burst of prefetches most are dropped, so they stay this far ahead.
+// The prefetch distance. The processor would drop most of a longer burst.
 constexpr int kAhead = 24;
 
 bool BytesDiffer(std::string_view a, std::string_view b) {
@@ -14,7 +14,7 @@ bool BytesDiffer(std::string_view a, std::string_view b) {
 }
 
 // Whether a string is so short that its object holds its bytes.
-bool LiesInline(const Keys& column, int64_t offset) {
+bool IsStoredInline(const Keys& column, int64_t offset) {
   const auto address = [](const char* p) {
     return reinterpret_cast<uintptr_t>(p);
   };
@@ -50,8 +50,8 @@ bool RunDiffers(const Column& a, std::string_view ours, const Column& b,
   return differ;
 }
 
-// Whether two strings are the same objects, and those hold their own bytes.
-bool AreTwins(const Keys& a, int64_t i, const Keys& b, int64_t j) {
+// Whether two strings are both stored inline, in objects with equal bytes.
+bool InlineStringsEqual(const Keys& a, int64_t i, const Keys& b, int64_t j) {
   const std::string_view ours(a.Address(i), a.part_bytes);
   return (ours[0] & a.strings.outside_bits) == 0 &&
          AreEqual(ours, {b.Address(j), ours.size()});
@@ -59,7 +59,7 @@ bool AreTwins(const Keys& a, int64_t i, const Keys& b, int64_t j) {
 
 }  // namespace
 
-// The right ones lie anywhere, and their cache misses should overlap.
+// The right-hand rows are random reads, so prefetch them.
 template <typename Visit>
 void Pairs::ForEachPart(const Column& right, const Visit& visit) const {
   const int64_t width = right.inner, bytes = width * right.part_bytes;
@@ -97,14 +97,14 @@ bool Pairs::RunsDiffer(const Column& a, const Column& b) const {
 }
 
 bool Pairs::StringsDiffer(const Column& a, const Column& b) const {
-  if (a.inner > 0 && !LiesInline(b, rights_[0] * b.inner)) {
+  if (a.inner > 0 && !IsStoredInline(b, rights_[0] * b.inner)) {
     ForEachPart(b, [&](int64_t, int64_t j) { Prefetch(b.String(j)); });
   }
   const bool knows_objects =
       a.strings.outside_bits != 0 && a.strings.view == b.strings.view;
   bool differ = false;
   ForEachPart(b, [&](int64_t i, int64_t j) {
-    if (knows_objects && AreTwins(a, i, b, j)) return;
+    if (knows_objects && InlineStringsEqual(a, i, b, j)) return;
     differ |= BytesDiffer(a.String(i), b.String(j));
   });
   return differ;

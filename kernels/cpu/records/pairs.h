@@ -19,7 +19,7 @@ class Pairs {
     count_ += is_wanted;
   }
 
-  // It skips the column `implied`, of RecordWords.
+  // Skips the column `implied`. See RecordWords::implied_column().
   bool AreAllEqual(const Records& left, const Records& right,
                    int implied) const;
 

@@ -25,7 +25,7 @@ void JoinNumbers(const Keys& column, int64_t start, int count, uint64_t* words,
                  bool* has_nan, Join join) {
   WithCodes(column, [=, width = column.inner](auto codes) {
     using Codes = decltype(codes);
-    // Vectors work out the codes, which a multiplication cannot share in.
+    // Encode in a loop of its own, so that it vectorizes.
     typename Codes::Code block[kBlockKeys];
     constexpr int kLineKeys = 64 / sizeof block[0];
     for (int64_t j = 0; j < width; ++j) {
@@ -164,7 +164,7 @@ RecordWords::RecordWords(const Tuning& tuning, const Records& layout,
       way_ == Way::kInPlace || (way_ == Way::kPacked && !has_distinct_nans);
   hashed_bit_ = is_exact ? 0 : kHashedBit;
   if (way_ != Way::kHashed) return;
-  always_ = kHashedBit;
+  forced_hash_bit_ = kHashedBit;
   for (size_t c = 0; c < layout.size() && implied_column_ < 0; ++c) {
     if (IsWord(layout[c])) implied_column_ = c;
   }

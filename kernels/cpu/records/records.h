@@ -13,7 +13,7 @@ namespace tf_unique::cpu {
 
 Records Slice(Records records, int64_t begin, int64_t end);
 
-// How many narrow keys take as long to read as one of these.
+// The cost of reading one record, in units of one narrow key.
 int64_t WorkOf(const Records& records);
 
 // Turns records into words that mean the same in every batch, unlike those of
@@ -31,12 +31,14 @@ class RecordWords {
                        uint64_t salt, uint64_t* buffer) const;
 
   // Whether another record may have this word too.
-  bool IsHash(uint64_t word) const { return (word | always_) & hashed_bit_; }
-  // Whether a word has just the bytes of its record.
+  bool IsHash(uint64_t word) const {
+    return (word | forced_hash_bit_) & hashed_bit_;
+  }
+  // Whether each word is its record, byte for byte.
   bool are_records() const { return way_ == Way::kInPlace; }
   bool has_hashes() const { return hashed_bit_ != 0; }
-  // A column of 64-bit integers is added to the hash of the others, so two
-  // records with one word agree in it if they do in those. -1 if there is none.
+  // One column of 64-bit integers is added to the hash of the rest. It needs no
+  // comparing: equal words and an equal rest imply it. -1 if there is none.
   int implied_column() const { return implied_column_; }
 
  private:
@@ -49,7 +51,7 @@ class RecordWords {
   Way way_;
   int implied_column_ = -1;
   uint64_t hashed_bit_;
-  uint64_t always_ = 0;  // That bit, if all words are hashes.
+  uint64_t forced_hash_bit_ = 0;  // kHashedBit if every word is a hash.
   uint64_t seed_;
   uint64_t mask_;
 };

@@ -33,7 +33,7 @@ void ForEachRepeat(const Groups& groups, int64_t start, int length,
 
 }  // namespace
 
-// Two records that share a hash cost a new seed, and never change the result.
+// If two distinct records share a hash, it starts again with a new seed.
 Groups GroupRecords(const Context& context, const Records& records,
                     RecordWords maker, uint64_t* words,
                     const int32_t* positions, int64_t count, int32_t* ids) {

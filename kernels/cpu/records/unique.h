@@ -21,7 +21,7 @@ Groups GroupRecords(const Context& context, const Records& records,
                     const int32_t* positions, int64_t count, int32_t* ids);
 
 struct RecordResults {
-  std::vector<void*> y;  // An array for each column, up to the first of runs.
+  std::vector<void*> y;  // An array for each dense column. Those come first.
   IndexArray indices;
   IndexArray count;  // May be null.
 };

@@ -86,7 +86,7 @@ inline constexpr BitPlaces kBitPlaces;
 inline constexpr int kListSlack = 8;
 
 // Appends `start + j` to `list` for each bit j, and returns the new end. Unlike
-// ForEachBit(), it has no loop whose length the processor must guess.
+// ForEachBit(), it has no loop of unpredictable length.
 inline uint16_t* ListBits(uint32_t mask, uint16_t start, uint16_t* list) {
   using Eight = uint16_t __attribute__((vector_size(16)));
   for (int byte = 0; byte < 4; ++byte, mask >>= 8, start += 8) {

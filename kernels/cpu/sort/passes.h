@@ -57,7 +57,7 @@ class PassReader {
   // Sets the entries' words.
   void Read(const Pass& pass, Entry* entries, int64_t count) const;
 
-  // Where the keys go on that got the same word as `entry`.
+  // The depth from which to compare the keys that tie with `entry`.
   Depth After(const Pass& pass, const Entry& entry) const;
 
   bool IsEnd(Depth depth) const { return depth.part >= keys_.parts_per_key(); }

@@ -9,7 +9,7 @@
 namespace tf_unique::cpu {
 namespace {
 
-// Adds a batch to the counts, with no step that can fail once it is made.
+// Adds a batch to the counts. Only the constructor can fail.
 //
 // Early ids are the likeliest to be hot, so on many threads each has its own
 // counts of those. The others are added atomically.
@@ -54,8 +54,8 @@ class Tally {
     });
   }
 
-  // Keys that are not hot fall into these spare counts in turn, so that none
-  // waits for the one before. They fill a cache line.
+  // Cold keys increment these dummy counts in turn, which avoids a branch and a
+  // dependency chain. They fill a cache line.
   static constexpr int64_t kSpare = 8;
 
   int64_t tasks() const { return DivideUp(keys_, context_.tuning.task_keys); }

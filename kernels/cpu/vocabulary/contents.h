@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "kernels/cpu/vocabulary/key_table.h"
+#include "kernels/cpu/key_table/key_table.h"
 
 namespace tf_unique::cpu {
 

@@ -17,7 +17,7 @@ uint64_t HashLongString(const StringHash& hash, std::string_view string) {
   if (size > 2 * kEndBytes && !hash.skips_middle) {
     return AbsorbBytes(kMixer, hash.seed, bytes, size);
   }
-  // Each place has a secret of its own, and no product waits for another.
+  // Each offset has its own secret, so the products are independent.
   uint64_t secret = size;
   const auto at = [&](size_t offset) {
     secret += hash.seed * kSpreader;

@@ -190,7 +190,7 @@ class Iterator : public data::DatasetIterator<DropDuplicates> {
  private:
   size_t outputs() const { return dataset()->output_dtypes().size(); }
 
-  // An element that is refused adds nothing, in either of these.
+  // If either of these two throws, no key is marked as seen.
 
   bool AddRecord(const cpu::Context& cpu, Element& record) {
     seen_->Read(record);

@@ -68,7 +68,7 @@ Tensor Pack(const cpu::Column& runs) {
   return packed;
 }
 
-// These give bits that have the code.
+// These two decode: they return bits whose code is `code`.
 
 template <typename Bits>
 Bits BitsOf(const IntegerCodes<Bits>& codes, Bits code) {

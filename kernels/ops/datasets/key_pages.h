@@ -1,8 +1,8 @@
 // A table's keys in the checkpoint of an iterator.
 //
-// What has one prefix becomes one protocol buffer, which holds 2 GiB at most.
-// So the keys go in pages, each with a prefix of its own. The first has that of
-// the iterator, and `pages`, their number, which is 1 if it is missing.
+// tf.data writes all entries of a prefix as one protocol buffer, of up to 2
+// GiB. So the keys go in pages, each with a prefix of its own. The first has
+// that of the iterator, and `pages`, their number, which is 1 if it is missing.
 //
 // A page has `keys_0` and so on, a tensor for each column. A run is a string of
 // what AppendKey() writes. Without `equal_nan`, the number after it is unused.
@@ -15,7 +15,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/cpu/vocabulary/key_table.h"
+#include "kernels/cpu/key_table/key_table.h"
 #include "kernels/ops/errors.h"
 #include "tensorflow/core/framework/dataset.h"
 

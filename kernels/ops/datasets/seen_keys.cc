@@ -11,7 +11,7 @@ namespace {
 
 constexpr char kDefaultSettings[] = "shard=None and digest=False";
 
-// A digest, and if that keeps the key apart from all others, a NaN.
+// A digest for each key. An extra column keeps NaN keys distinct.
 TableLayout LayoutOfDigests(const cpu::Records& keys) {
   TableLayout layout;
   layout.Add(tensorflow::DT_UINT64, /*elements=*/2, /*equal_nan=*/false);
@@ -123,10 +123,10 @@ int64_t SeenKeys::Read(const Element& element) {
   return keys_[0].count;
 }
 
-// Returns the keys as the table holds them. The arrays get their hashes, if
-// those are needed.
-const cpu::Records& SeenKeys::ToHold(const cpu::Context& cpu,
-                                     cpu::Digest* digests, float* nans) {
+// Returns the keys in the form that the table stores. It fills `digests` and
+// `nans` if sharding or `digest` needs them.
+const cpu::Records& SeenKeys::StoredForm(const cpu::Context& cpu,
+                                         cpu::Digest* digests, float* nans) {
   if (needs_digests()) cpu::DigestRecords(cpu, keys_, digests, nans);
   if (!attributes_.digest) return keys_;
   for (cpu::Column& column : held_.columns) {
@@ -144,7 +144,7 @@ bool SeenKeys::IsInShard(const cpu::Digest& digest) const {
 bool SeenKeys::AddRecord(const cpu::Context& cpu) {
   cpu::Digest digest;
   float nan;
-  const cpu::Records& key = ToHold(cpu, &digest, &nan);
+  const cpu::Records& key = StoredForm(cpu, &digest, &nan);
   if (needs_digests() && !IsInShard(digest)) return false;
   const int64_t next_id = table_->size();
   return table_->AddOne(key) == next_id;
@@ -155,7 +155,7 @@ std::vector<int32_t> SeenKeys::AddBatch(const cpu::Context& cpu) {
   const auto digests = cpu.Allocate<cpu::Digest>(hashed);
   const auto nans = cpu.Allocate<float>(hashed);
   const auto chosen = cpu.Allocate<bool>(hashed);
-  const cpu::Records& keys = ToHold(cpu, digests.data(), nans.data());
+  const cpu::Records& keys = StoredForm(cpu, digests.data(), nans.data());
   for (int64_t i = 0; i < hashed; ++i) chosen[i] = IsInShard(digests[i]);
   const auto fresh = table_->FindNew(cpu, keys, chosen.data(), nullptr);
   const int32_t* first = fresh.groups.first.data();

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "kernels/cpu/key_table/key_table.h"
 #include "kernels/cpu/records/digest.h"
-#include "kernels/cpu/vocabulary/key_table.h"
 #include "kernels/ops/datasets/attributes.h"
 #include "kernels/ops/datasets/batch_queue.h"
 #include "kernels/ops/datasets/key_pages.h"
@@ -45,16 +45,18 @@ class SeenKeys {
   bool needs_digests() const {
     return attributes_.digest || attributes_.shard_count > 1;
   }
-  const cpu::Records& ToHold(const cpu::Context& cpu, cpu::Digest* digests,
-                             float* nans);
+  const cpu::Records& StoredForm(const cpu::Context& cpu, cpu::Digest* digests,
+                                 float* nans);
   bool IsInShard(const cpu::Digest& digest) const;
   std::string Settings() const;
 
   const DatasetAttributes& attributes_;
   std::vector<tensorflow::DataType> dtypes_;
-  std::vector<tensorflow::TensorShape> shapes_;  // Of one key, unless of runs.
-  cpu::Records keys_;  // Kept, as making it costs more than a lookup.
-  // Of the runs of each of `dense_keys`: so far, or -1, and in `keys_`.
+  std::vector<tensorflow::TensorShape>
+      shapes_;         // Of one key in each dense column.
+  cpu::Records keys_;  // Reused, as building it costs more than a lookup.
+  // The row length of each of `dense_keys`: in earlier batches (-1 if there
+  // were none), and in this one.
   std::vector<int64_t> lengths_, next_lengths_;
   TableLayout held_;
   std::unique_ptr<cpu::KeyTable> table_;

@@ -18,9 +18,9 @@ namespace tf_unique::ops {
 using tensorflow::shape_inference::ScalarShape;
 using tensorflow::shape_inference::UnknownShape;
 
-// With no `shared_name`, each run makes a new vocabulary, which goes with its
-// last handle. With one, runs share a vocabulary, which its device keeps until
-// VocabularyRelease. A `max_size` of -1 means none.
+// With no `shared_name`, each run makes a new vocabulary, which is freed with
+// its last handle. With one, runs share a vocabulary, which its device keeps
+// until VocabularyRelease. A `max_size` of -1 means none.
 REGISTER_OP("TfUnique>Vocabulary")
     .Output("handle: resource")
     .Attr("key_dtypes: list(type) >= 1")
@@ -97,7 +97,8 @@ REGISTER_OP("TfUnique>VocabularyRestore")
     .Attr("Tkeys: list(type) >= 1")
     .SetShapeFn(tensorflow::shape_inference::NoOutputs);
 
-// From now on, a vocabulary with a `shared_name` goes with its last handle too.
+// From now on, a vocabulary with a `shared_name` is freed with its last handle
+// too.
 REGISTER_OP("TfUnique>VocabularyRelease")
     .Input("handle: resource")
     .SetShapeFn(tensorflow::shape_inference::NoOutputs);

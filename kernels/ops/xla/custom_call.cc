@@ -16,7 +16,7 @@
 
 #if TFU_HAS_XLA_FFI
 #include "xla/ffi/api/ffi.h"
-// Its header clashes with the one above. tensorflow-cpu lacks its C twin.
+// Its header clashes with the one above. tensorflow-cpu lacks the C version.
 namespace xla::ffi {
 const XLA_FFI_Api* GetXlaFfiApi();
 }

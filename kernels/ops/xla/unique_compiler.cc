@@ -33,7 +33,7 @@ void UniqueCompiler::Emit(XlaOpKernelContext* context,
   UniqueSpec spec{plan.request};
   Keys& keys = spec.request.keys;
 
-  // Brings the true keys to the front of the array.
+  // Moves the keys ahead of the padding.
   const BoundedArray given(context->Input(0));
   const bool by_rows = op_.scope == Scope::kRows;
   Require(!by_rows || (!options_.ragged && !given.sizes[1]),

@@ -9,9 +9,10 @@ import tensorflow as tf
 from tf_unique._backends.custom_ops.ops import CustomOps
 from tf_unique._calls.arguments import INEXACT_DTYPES
 from tf_unique._tensors import bits, placement
+from tf_unique._tensors.arithmetic import broadcast_over, divide_rows
 from tf_unique._tensors.axes import with_axis_first
 from tf_unique._tensors.derivatives import with_dense_gradient
-from tf_unique._tensors.rows import broadcast_over, divide_rows, gather_or_fill
+from tf_unique._tensors.gathers import gather_or_fill
 
 WITH_GRADIENT = ("Unique", "UniqueV2", "UniqueConsecutive", "UniquePerRow", "Reduce")
 WITHOUT_GRADIENT = (

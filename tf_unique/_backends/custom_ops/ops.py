@@ -9,13 +9,10 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tf_unique._backends.custom_ops import records
 from tf_unique._backends.custom_ops.execution import Op
 from tf_unique._calls.arguments import (
     INEXACT_DTYPES,
-    Columns,
     check_dtype,
-    is_first_axis,
 )
 from tf_unique._calls.call import Call, Layout, Scope, Wants
 from tf_unique._calls.options import Options
@@ -31,8 +28,12 @@ _Reader = Callable[[Call], Any]
 _INPUTS: dict[str, _Reader] = {
     "x": operator.attrgetter("x"),
     "axis": lambda call: _axis(call.axis),
-    "fill_value": lambda call: _as_list(call.options.fill_value),
-    "row_splits": lambda call: _row_splits(call.row_splits),
+    "fill_value": lambda call: (
+        [] if (fill := call.options.fill_value) is None else [fill]
+    ),
+    "row_splits": lambda call: (
+        _constant((), tf.int64) if call.row_splits is None else call.row_splits
+    ),
 }
 _ATTRIBUTES: dict[str, _Reader] = {
     **{name: operator.attrgetter(f"options.{name}") for name in Options._fields},
@@ -75,25 +76,7 @@ def _plan(call: Call) -> _Plan:
 
 
 class CustomOps(Backend):
-    """Adds ops to a graph. Ids come from unique, so no GPU waits to check them."""
-
-    def run(self, call: Call) -> Outputs:
-        if not _has_records_op(call):
-            return super().run(call)
-        return records.unique(call)[0]
-
-    def duplicated(self, call: Call, keep: str) -> tf.Tensor:
-        call = call.as_records()
-        if keep != "first" or not _has_records_op(call):
-            return super().duplicated(call, keep)
-        return records.unique(call._replace(wants=Wants(y=False)))[1]
-
-    def number_sequences(self, x: tf.RaggedTensor, options: Options) -> tf.Tensor:
-        if options.sorted:
-            return super().number_sequences(x, options)
-        return self.run(
-            Call(Scope.ALL, Layout.SEQUENCES, x, options, Wants(y=False))
-        ).idx
+    """Uses only the ops that run on every device. routes.py adds those of the CPU."""
 
     def group(self, call: Call) -> Outputs:
         op, readers, attributes = _plan(call)
@@ -104,6 +87,7 @@ class CustomOps(Backend):
     def reduce(
         self, data: tf.Tensor, reduction: str, idx: tf.Tensor, count: tf.Tensor
     ) -> tf.Tensor:
+        # The ids come from unique, so no GPU need wait to check them.
         return _REDUCE(data, idx, count, reduction=reduction, check_idx=False)
 
     def positions(self, idx: tf.Tensor, count: tf.Tensor) -> tf.RaggedTensor:
@@ -114,25 +98,7 @@ class CustomOps(Backend):
         self, x: tf.Tensor, keys: tf.Tensor, axis: Any, options: Options
     ) -> tf.Tensor:
         if has_index_of_op(x, axis):
-            return _INDEX_OF(x, _flat(keys), out_idx=options.out_idx)
-        composed = functools.partial(self._index_of_by_unique, x, keys, axis, options)
-        if is_first_axis(axis, x.shape.rank) and x.shape.rank and keys.shape.rank:
-            return _on_records_or(composed, {"x": x}, {"x": keys}, options)
-        # In a graph, numbers stay composed, as ONNX could not convert both ways.
-        if axis is not None or not records.suit([x]):
-            return composed()
-        found = records.index_of({"x": _flat(x)}, {"x": _flat(keys)}, options)
-        return found if x.shape.rank == 1 else tf.reshape(found, tf.shape(x))
-
-    def index_of_records(
-        self, x: Columns, keys: Columns, options: Options
-    ) -> tf.Tensor:
-        composed = functools.partial(super().index_of_records, x, keys, options)
-        return _on_records_or(composed, x, keys, options)
-
-    def _index_of_by_unique(
-        self, x: tf.Tensor, keys: tf.Tensor, axis: Any, options: Options
-    ) -> tf.Tensor:
+            return _INDEX_OF(x, flat(keys), out_idx=options.out_idx)
         found = super().index_of(x, keys, axis, options)
         if axis is None or (x.shape + keys.shape).is_fully_defined():
             return found
@@ -143,7 +109,7 @@ class CustomOps(Backend):
         return checks.including(zero, found)
 
     def check(self, condition: tf.Tensor, *message: Any) -> tf.Tensor:
-        """Of all ops, only ours can fail at run time once a graph is compiled."""
+        """XLA drops assertions, so a false condition also makes one of our ops fail."""
         assertion = tf.raw_ops.Assert(condition=condition, data=message)
         with tf.control_dependencies([assertion]):
             data = tf.zeros([2], tf.int32)[: 1 + tf.cast(condition, tf.int32)]
@@ -154,45 +120,16 @@ class CustomOps(Backend):
         return checks.including(check, integers)
 
 
-class EagerOps(CustomOps):
-    """Executes ops, with as little Python around them as it can."""
-
-    def run(self, call: Call) -> Outputs:
-        scope, layout, x, options, wants, name, _, row_splits, *_ = call
-        if layout >= Layout.RECORDS:
-            return super().run(call)
-        if options.fill_value is not None:
-            options = options._replace(fill_value=None)
-        op, readers, attributes = _eager_plan(
-            scope, layout, x.dtype, x._rank(), options, wants, row_splits is None
-        )
-        inputs = [read(call) for read in readers] if len(readers) > 1 else [x]
-        return Outputs(*op.execute(inputs, attributes, name))
-
-
-def _has_records_op(call: Call) -> bool:
-    return (
-        (call.layout, call.scope, call.options.size)
-        == (Layout.RECORDS, Scope.ALL, None)
-        and not call.options.sorted
-        and records.suit(call.x.values())
+def execute(call: Call) -> Outputs:
+    """Runs a call on one tensor eagerly, with as little Python as it can."""
+    scope, layout, x, options, wants, name, _, row_splits, *_ = call
+    if options.fill_value is not None:
+        options = options._replace(fill_value=None)
+    op, readers, attributes = _eager_plan(
+        scope, layout, x.dtype, x._rank(), options, wants, row_splits is None
     )
-
-
-def _on_records_or(
-    composed: Callable[[], tf.Tensor], x: Columns, keys: Columns, options: Options
-) -> tf.Tensor:
-    on_cpu = functools.partial(records.index_of, x, keys, options)
-    if records.suit(x.values()):
-        return on_cpu()
-    if not records.has_no_gpu():
-        return composed()
-    # The graph holds both ways, as XLA may yet compile it, or a GPU load it.
-    found = tf.switch_case(
-        tf.raw_ops.DeviceIndex(device_names=["CPU"]),
-        [lambda: placement.movable(on_cpu()), lambda: placement.movable(composed())],
-    )
-    return placement.restored(found, options.out_idx)
+    inputs = [read(call) for read in readers] if len(readers) > 1 else [x]
+    return Outputs(*op.execute(inputs, attributes, name))
 
 
 def has_index_of_op(x: tf.Tensor, axis: Any) -> bool:
@@ -239,12 +176,8 @@ def plan_with_defaults(dtype: int, wants: Wants) -> tuple[Op, list[Any]]:
     return op, attributes
 
 
-def _flat(x: tf.Tensor) -> tf.Tensor:
+def flat(x: tf.Tensor) -> tf.Tensor:
     return x if x.shape.rank == 1 else placement.reshape(x, [-1])
-
-
-def _as_list(value: tf.Tensor | None) -> list[tf.Tensor]:
-    return [] if value is None else [value]
 
 
 def _axis(axis: int | tf.Tensor | None) -> tf.Tensor:
@@ -252,10 +185,6 @@ def _axis(axis: int | tf.Tensor | None) -> tf.Tensor:
     if axis is None or isinstance(axis, int):
         return _constant(() if axis is None else axis, tf.int32)
     return axis
-
-
-def _row_splits(splits: tf.Tensor | None) -> tf.Tensor:
-    return _constant((), tf.int64) if splits is None else splits
 
 
 def _constant(value: int | tuple[()], dtype: tf.DType) -> tf.Tensor:

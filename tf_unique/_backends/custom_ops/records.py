@@ -33,19 +33,6 @@ def _strings_of(text: Text, rows: tf.Tensor | None = None) -> tf.Tensor:
 tf.register_tensor_conversion_function(Text, lambda text, **_: _strings_of(text))
 
 
-def suit(columns: Iterable[Any]) -> bool:
-    """Returns whether to use them. XLA may yet compile a graph of numbers."""
-    columns = [*columns]
-    if any(isinstance(column, (tf.RaggedTensor, Text)) for column in columns):
-        return True
-    has_strings = any(column.dtype == tf.string for column in columns)
-    return (tf.executing_eagerly() or has_strings) and has_no_gpu()
-
-
-def has_no_gpu() -> bool:
-    return not tf.config.get_visible_devices("GPU")
-
-
 def unique(call: Call) -> tuple[Outputs, tf.Tensor]:
     """Returns the outputs, and whether each record is a repeat."""
     inputs, ragged = _inputs(call.x.values())
@@ -75,23 +62,14 @@ def unique(call: Call) -> tuple[Outputs, tf.Tensor]:
 
 def index_of(x: Columns, keys: Columns, options: Options) -> tf.Tensor:
     (asked, ragged), (known, _) = (
-        _inputs(_without_gradient(side[name]) for name in x) for side in (x, keys)
+        _inputs(derivatives.without(side[name]) for name in x) for side in (x, keys)
     )
-    return _INDEX_OF(
-        asked,
-        known,
-        out_idx=options.out_idx,
-        equal_nan=options.equal_nan,
-        ragged=ragged,
-    )
-
-
-def _without_gradient(column: Any) -> Any:
-    return column if isinstance(column, Text) else derivatives.without(column)
+    attributes = {"out_idx": options.out_idx, "equal_nan": options.equal_nan}
+    return _INDEX_OF(asked, known, ragged=ragged, **attributes)
 
 
 def _inputs(columns: Iterable[Any]) -> tuple[list[tf.Tensor], int]:
-    """Returns the dense tensors and then the runs, and the number of those."""
+    """Returns the op's list of tensors, dense ones first, and its number of runs."""
     dense: list[tf.Tensor] = []
     runs: list[tuple[tf.Tensor, tf.Tensor]] = []
     for column in columns:

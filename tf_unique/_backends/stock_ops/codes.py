@@ -30,7 +30,9 @@ def encode(keys: tf.Tensor, equal_nan: bool) -> tf.Tensor:
     if keys.dtype == tf.string:
         return tf.cast(numbering.number_each(keys, sorted=False), tf.int64)
     if keys.dtype == tf.uint64:
-        return tf.bitwise.bitwise_xor(tf.bitcast(keys, tf.int64), _int64(tf.int64.min))
+        return tf.bitwise.bitwise_xor(
+            tf.bitcast(keys, tf.int64), np.int64(tf.int64.min)
+        )
     if keys.dtype not in INEXACT_DTYPES:
         return widen(keys)
 
@@ -42,7 +44,7 @@ def encode(keys: tf.Tensor, equal_nan: bool) -> tf.Tensor:
     is_nan = tf.equal(codes, nan_code)
     if codes.shape.rank == 1:
         return tf.where(is_nan, nan_code + positions, codes)
-    last = tf.where(tf.reduce_any(is_nan, 1), positions, _int64(0))
+    last = tf.where(tf.reduce_any(is_nan, 1), positions, np.int64(0))
     return tf.concat([codes, last[:, None]], 1)
 
 
@@ -51,7 +53,7 @@ def widen(integers: tf.Tensor) -> tf.Tensor:
     if integers.dtype == tf.bool:
         # XLA may read the byte as signed, and TFLite has no tf.abs for int64.
         byte = tf.cast(integers, tf.int64)
-        return tf.minimum(tf.maximum(byte, -byte), _int64(1))
+        return tf.minimum(tf.maximum(byte, -byte), np.int64(1))
     return tf.cast(integers, tf.int64)
 
 
@@ -60,9 +62,9 @@ def _encode_floats(keys: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     bits_dtype, infinity = FLOAT_FORMATS[keys.dtype.real_dtype]
     bits = tf.cast(tf.bitcast(keys, bits_dtype), tf.int64)
     # Arithmetic, as TFLite has no builtin for the bitwise ops.
-    is_negative = bits < _int64(0)
-    magnitude = tf.where(is_negative, bits - _int64(bits_dtype.min), bits)
-    nan_code = _int64(infinity + 1)
+    is_negative = bits < np.int64(0)
+    magnitude = tf.where(is_negative, bits - np.int64(bits_dtype.min), bits)
+    nan_code = np.int64(infinity + 1)
     is_nan = magnitude >= nan_code
     if keys.dtype.is_complex:
         is_nan = tf.reduce_any(is_nan, -1, keepdims=True)
@@ -70,7 +72,3 @@ def _encode_floats(keys: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     if codes.shape.rank == 3:
         codes = tf.reshape(codes, [tf.shape(keys)[0], 2 * tf.shape(keys)[1]])
     return codes, nan_code
-
-
-def _int64(number: int) -> tf.Tensor:
-    return tf.constant(np.int64(number))

@@ -9,9 +9,9 @@ from tf_unique._calls.arguments import INEXACT_DTYPES
 from tf_unique._calls.call import Call, Layout, Scope
 from tf_unique._calls.results import Outputs
 from tf_unique._tensors.axes import Slicing, merge_dimensions
-from tf_unique._tensors.rows import gather_densely
+from tf_unique._tensors.gathers import gather_densely
 
-# Stock Unique follows our rules for these on every route.
+# For these dtypes, stock Unique follows our rules on every route.
 _PLAIN_DTYPES = (tf.int32, tf.int64, tf.string)
 
 

@@ -9,14 +9,9 @@ import tensorflow as tf
 
 from tf_unique._backends.stock_ops import codes, sums
 from tf_unique._tensors import bits
+from tf_unique._tensors.arithmetic import broadcast_over, divide_rows, widened
 from tf_unique._tensors.axes import merge_dimensions
-from tf_unique._tensors.rows import (
-    broadcast_over,
-    divide_rows,
-    gather_densely,
-    take_rows,
-    widened,
-)
+from tf_unique._tensors.gathers import gather_densely, take_rows
 
 
 def positions(idx: tf.Tensor, count: tf.Tensor) -> tf.RaggedTensor:

@@ -29,3 +29,9 @@ def _factors(width: tf.Tensor) -> tf.Tensor:
     blocks = tf.range(width // len(_LOW) + 1)
     middle, high = (tf.gather(table, blocks % len(table)) for table in (_MIDDLE, _HIGH))
     return tf.reshape((middle * high)[:, None] * _LOW, [-1])[:width]
+
+
+def scrambled_positions(count: tf.Tensor) -> tf.Tensor:
+    """Returns a fixed hash of each position, as an int32 that is not negative."""
+    positions = tf.cast(tf.range(count), tf.int64)
+    return tf.cast(positions * np.int64(1103515245) % np.int64(2**31 - 1), tf.int32)

@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
-from tf_unique._tensors.rows import scrambled_positions
+from tf_unique._backends.stock_ops.row_hashes import scrambled_positions
 
 
 def ranks_of(

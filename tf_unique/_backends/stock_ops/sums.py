@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 import tensorflow as tf
 
-from tf_unique._tensors.rows import scrambled_positions
+from tf_unique._backends.stock_ops.row_hashes import scrambled_positions
 
 _TERMS = 256
 _segment_sum = tf.math.unsorted_segment_sum

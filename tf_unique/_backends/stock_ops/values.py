@@ -7,7 +7,7 @@ import tensorflow as tf
 from tf_unique._calls.call import Call
 from tf_unique._tensors import bits
 from tf_unique._tensors.axes import Slicing
-from tf_unique._tensors.rows import gather_densely, gather_or_fill
+from tf_unique._tensors.gathers import gather_densely, gather_or_fill
 
 
 def as_keys(x: tf.Tensor, slicing: Slicing | None) -> tf.Tensor:

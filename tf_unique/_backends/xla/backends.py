@@ -1,4 +1,4 @@
-"""The two backends under XLA, which keep its run-time lengths from all other code."""
+"""The two backends under XLA, which hide its run-time lengths from all other code."""
 
 from __future__ import annotations
 
@@ -133,10 +133,6 @@ class _Padded(Backend):
 
 class XlaCustomOps(_Padded, CustomOps):
     """The ops handle run-time lengths by themselves."""
-
-    # XLA has no kernel for the ops on records.
-    run, duplicated = Backend.run, Backend.duplicated
-    index_of_records = Backend.index_of_records
 
     def group(self, call: Call) -> Outputs:
         _refuse_strings(call.x, "x")

@@ -17,7 +17,8 @@ import tensorflow as tf
 from tf_unique._backends.xla import proofs
 from tf_unique._process.xla import is_in_xla
 from tf_unique._tensors import bits, derivatives
-from tf_unique._tensors.rows import broadcast_over, gather_densely
+from tf_unique._tensors.arithmetic import broadcast_over
+from tf_unique._tensors.gathers import gather_densely
 
 
 def may_have_padding(x: tf.Tensor) -> bool:
@@ -76,7 +77,7 @@ def cut_like(array: tf.Tensor, x: tf.Tensor) -> tf.Tensor:
 
 
 def copy(x: tf.Tensor) -> tf.Tensor:
-    """Returns a twin of a result that a gradient also needs.
+    """Returns a copy of a result that a gradient also needs.
 
     A compiled function hands both to a tape outside it, and XLA returns junk as the
     lengths of a tensor that it returns twice.

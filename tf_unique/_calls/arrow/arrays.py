@@ -15,7 +15,7 @@ from tf_unique._calls.text import Text, as_strings
 
 _BYTES_OF_2_TO_THE_31_BOOLS = 2**28
 _TEXT = (pa.string(), pa.binary(), pa.large_string(), pa.large_binary())
-_LISTS = (
+LISTS = (
     *(pa.ListType, pa.LargeListType, pa.FixedSizeListType),
     *(pa.ListViewType, pa.LargeListViewType),
 )
@@ -28,12 +28,8 @@ def is_text(kind: pa.DataType) -> bool:
     return kind in _TEXT
 
 
-def is_list_type(kind: pa.DataType) -> bool:
-    return isinstance(kind, _LISTS)
-
-
 def is_list(array: Any) -> bool:
-    return is_list_type(getattr(array, "type", None))
+    return isinstance(getattr(array, "type", None), LISTS)
 
 
 def holds_objects(column: Any) -> bool:

@@ -80,7 +80,7 @@ def _family(kind: pa.DataType) -> Any:
         ),
         "time": (types.is_time,),
         "duration": (types.is_duration,),
-        "list": (arrays.is_list_type,),
+        "list": (lambda kind: isinstance(kind, arrays.LISTS),),
         "struct": (types.is_struct,),
     }
     return next((f for f in tests if any(test(kind) for test in tests[f])), kind)

@@ -1,7 +1,7 @@
-// An array that is made ready before it changes, so that a change cannot fail.
+// An array that grows only in Reserve(), so that writing to it cannot fail.
 
-#ifndef KERNELS_CPU_VOCABULARY_GROWING_ARRAY_H_
-#define KERNELS_CPU_VOCABULARY_GROWING_ARRAY_H_
+#ifndef KERNELS_CPU_KEY_TABLE_GROWING_ARRAY_H_
+#define KERNELS_CPU_KEY_TABLE_GROWING_ARRAY_H_
 
 #include <algorithm>
 #include <cstdint>
@@ -39,4 +39,4 @@ class GrowingArray {
 
 }  // namespace tf_unique::cpu
 
-#endif  // KERNELS_CPU_VOCABULARY_GROWING_ARRAY_H_
+#endif  // KERNELS_CPU_KEY_TABLE_GROWING_ARRAY_H_

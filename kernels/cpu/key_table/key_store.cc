@@ -1,4 +1,4 @@
-#include "kernels/cpu/vocabulary/key_store.h"
+#include "kernels/cpu/key_table/key_store.h"
 
 #include <algorithm>
 #include <cstring>
@@ -12,10 +12,10 @@
 namespace tf_unique::cpu {
 namespace {
 
-// Calls that bring few bytes share a chunk, which grows with the vocabulary.
-constexpr int64_t kSharedChunkBytesAKey = 2;
-constexpr int64_t kFewestSharedChunkBytes = 256;
-constexpr int64_t kFewestCallsAChunk = 8;
+// Small appends share a slab, whose size grows with the number of keys.
+constexpr int64_t kSharedSlabBytesAKey = 2;
+constexpr int64_t kFewestSharedSlabBytes = 256;
+constexpr int64_t kFewestCallsASlab = 8;
 
 constexpr StringAccess kViews = {[](const void* view) {
   return *static_cast<const std::string_view*>(view);
@@ -55,7 +55,7 @@ void GatherNumbers(const Keys& column, const Position* positions, int64_t count,
   if (bytes > 0) gather(bytes);
 }
 
-// What a run takes in a chunk, apart from the bytes of its strings.
+// What a run takes in a slab, apart from the bytes of its strings.
 int64_t HeldBytes(const Column& column, std::string_view run) {
   if (column.kind != Kind::kString) return run.size();
   return run.size() / column.part_bytes * sizeof(std::string_view);
@@ -64,14 +64,14 @@ int64_t HeldBytes(const Column& column, std::string_view run) {
 // The runs of a column start at a multiple of this, as they hold numbers.
 constexpr int64_t kRunAlignment = alignof(uint64_t);
 
-struct ChunkBytes {
+struct SlabBytes {
   int64_t runs = 0;
   int64_t strings = 0;
 };
 
-ChunkBytes BytesFor(const Column& column, const int32_t* positions,
-                    int64_t count) {
-  ChunkBytes bytes;
+SlabBytes BytesFor(const Column& column, const int32_t* positions,
+                   int64_t count) {
+  SlabBytes bytes;
   const bool is_text = column.kind == Kind::kString;
   for (int64_t i = 0; (is_text || column.has_runs) && i < count; ++i) {
     const std::string_view key = column.Bytes(positions[i]);
@@ -127,9 +127,9 @@ void KeyStore::Append(const Context& context, const Records& batch,
                       const int32_t* positions, int64_t count) {
   if (count == 0) return;
   Reserve(context, records_[0].count + count);
-  ChunkBytes total;
+  SlabBytes total;
   for (const Column& column : batch) {
-    const ChunkBytes bytes = BytesFor(column, positions, count);
+    const SlabBytes bytes = BytesFor(column, positions, count);
     total.runs += column.has_runs ? bytes.runs + kRunAlignment - 1 : 0;
     total.strings += bytes.strings;
   }
@@ -168,11 +168,11 @@ void KeyStore::Append(const Context& context, const Records& batch,
 char* KeyStore::TakeBytes(const Context& context, int64_t bytes) {
   if (bytes > spare_bytes_) {
     const int64_t shared_bytes = std::max(
-        kFewestSharedChunkBytes, kSharedChunkBytesAKey * records_[0].count);
-    const bool is_shared = bytes * kFewestCallsAChunk <= shared_bytes;
-    chunks_.push_back(context.Allocate<char>(is_shared ? shared_bytes : bytes));
-    if (!is_shared) return chunks_.back().data();
-    spare_ = chunks_.back().data();
+        kFewestSharedSlabBytes, kSharedSlabBytesAKey * records_[0].count);
+    const bool is_shared = bytes * kFewestCallsASlab <= shared_bytes;
+    slabs_.push_back(context.Allocate<char>(is_shared ? shared_bytes : bytes));
+    if (!is_shared) return slabs_.back().data();
+    spare_ = slabs_.back().data();
     spare_bytes_ = shared_bytes;
   }
   spare_bytes_ -= bytes;
@@ -190,7 +190,7 @@ void CopyKeys(const Context& context, const Column& held, const Keys& layout,
     if (held.kind != Kind::kString) {
       return GatherNumbers(held, block, length, next);
     }
-    // The strings lie anywhere, and their cache misses should overlap.
+    // The strings are random reads, so prefetch them.
     ForEachString(held, block, length, [](std::string_view text) {
       __builtin_prefetch(text.data());
     });

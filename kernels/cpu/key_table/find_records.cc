@@ -1,14 +1,14 @@
-#include "kernels/cpu/vocabulary/find_records.h"
+#include "kernels/cpu/key_table/find_records.h"
 
 #include <algorithm>
 
-#include "kernels/cpu/vocabulary/key_table.h"
+#include "kernels/cpu/key_table/key_table.h"
 
 namespace tf_unique::cpu {
 namespace {
 
-void FindInKeys(const Context& context, const Records& x, const Records& keys,
-                IndexArray places) {
+void FindByTableOfKeys(const Context& context, const Records& x,
+                       const Records& keys, IndexArray places) {
   KeyTable table(context, keys, /*max_size=*/-1);
   const KeyTable::NewKeys fresh =
       table.FindNew(context, keys, nullptr, nullptr);
@@ -32,9 +32,9 @@ void FindInKeys(const Context& context, const Records& x, const Records& keys,
   table.LookUp(context, x, write, &filter);
 }
 
-// Each of `keys` that the table has offers its position, and the least wins.
-void OfferKeys(const Context& context, const Records& x, const Records& keys,
-               IndexArray places) {
+// Builds the table from `x`, and keeps the lowest position of each match.
+void FindByTableOfX(const Context& context, const Records& x,
+                    const Records& keys, IndexArray places) {
   KeyTable table(context, x, /*max_size=*/-1);
   const auto idx = context.Allocate<int64_t>(x[0].count);
   table.Append(context, x, table.FindNew(context, x, nullptr, idx.data()));
@@ -60,8 +60,9 @@ void FindRecords(const Context& context, const Records& x, const Records& keys,
                  IndexArray places) {
   if (x[0].count == 0) return;
   AdviseHugePages(places.data, x[0].count * (places.is_int64 ? 8 : 4));
-  if (x[0].count < keys[0].count) return OfferKeys(context, x, keys, places);
-  FindInKeys(context, x, keys, places);
+  if (x[0].count < keys[0].count)
+    return FindByTableOfX(context, x, keys, places);
+  FindByTableOfKeys(context, x, keys, places);
 }
 
 }  // namespace tf_unique::cpu

@@ -1,4 +1,4 @@
-#include "kernels/cpu/vocabulary/key_table.h"
+#include "kernels/cpu/key_table/key_table.h"
 
 #include <algorithm>
 #include <stdexcept>

@@ -6,16 +6,16 @@
 //   reserve                 all that can fail ends here
 //   append    0 2 1 2 3     held: 7 5 9 4
 
-#ifndef KERNELS_CPU_VOCABULARY_KEY_TABLE_H_
-#define KERNELS_CPU_VOCABULARY_KEY_TABLE_H_
+#ifndef KERNELS_CPU_KEY_TABLE_KEY_TABLE_H_
+#define KERNELS_CPU_KEY_TABLE_KEY_TABLE_H_
 
 #include <cstdint>
 
 #include "kernels/cpu/groups.h"
+#include "kernels/cpu/key_table/id_table.h"
+#include "kernels/cpu/key_table/key_store.h"
+#include "kernels/cpu/key_table/word_filter.h"
 #include "kernels/cpu/runtime/parallel.h"
-#include "kernels/cpu/vocabulary/id_table.h"
-#include "kernels/cpu/vocabulary/key_store.h"
-#include "kernels/cpu/vocabulary/word_filter.h"
 
 namespace tf_unique::cpu {
 
@@ -28,7 +28,7 @@ class KeyTable {
     Buffer<uint64_t> words;  // By that position.
   };
 
-  // What it holds is in the memory of `lasting`. `max_size` is -1 for none.
+  // Its keys live in the memory of `lasting`. `max_size` is -1 for none.
   KeyTable(const Context& lasting, const Records& layout, int64_t max_size);
 
   int64_t size() const { return ids_.size(); }
@@ -73,7 +73,7 @@ class KeyTable {
   void Append(const Context& context, const Records& batch,
               const NewKeys& fresh);
 
-  // Both steps for a batch of one, which would spend its time between them.
+  // FindNew() and Append() for one key, without their overhead for a batch.
   // Returns the id, or -1.
   int64_t AddOne(const Records& batch);
 
@@ -95,4 +95,4 @@ class KeyTable {
 
 }  // namespace tf_unique::cpu
 
-#endif  // KERNELS_CPU_VOCABULARY_KEY_TABLE_H_
+#endif  // KERNELS_CPU_KEY_TABLE_KEY_TABLE_H_

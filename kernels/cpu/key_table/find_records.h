@@ -1,7 +1,7 @@
 // index_of for records, by a table of the shorter side.
 
-#ifndef KERNELS_CPU_VOCABULARY_FIND_RECORDS_H_
-#define KERNELS_CPU_VOCABULARY_FIND_RECORDS_H_
+#ifndef KERNELS_CPU_KEY_TABLE_FIND_RECORDS_H_
+#define KERNELS_CPU_KEY_TABLE_FIND_RECORDS_H_
 
 #include "kernels/core/segments.h"
 #include "kernels/cpu/records/column.h"
@@ -16,4 +16,4 @@ void FindRecords(const Context& context, const Records& x, const Records& keys,
 
 }  // namespace tf_unique::cpu
 
-#endif  // KERNELS_CPU_VOCABULARY_FIND_RECORDS_H_
+#endif  // KERNELS_CPU_KEY_TABLE_FIND_RECORDS_H_

@@ -1,8 +1,8 @@
 // A Bloom filter of a table's words. It is a tenth of the table's size, so in a
-// join it turns most absent words away with one load from the cache.
+// join it rejects most absent words with one load from the cache.
 
-#ifndef KERNELS_CPU_VOCABULARY_WORD_FILTER_H_
-#define KERNELS_CPU_VOCABULARY_WORD_FILTER_H_
+#ifndef KERNELS_CPU_KEY_TABLE_WORD_FILTER_H_
+#define KERNELS_CPU_KEY_TABLE_WORD_FILTER_H_
 
 #include <cstdint>
 
@@ -27,9 +27,9 @@ class WordFilter {
  private:
   const Tuning& tuning_;
   int shift_;
-  Buffer<uint64_t> cells_;
+  Buffer<uint64_t> buckets_;
 };
 
 }  // namespace tf_unique::cpu
 
-#endif  // KERNELS_CPU_VOCABULARY_WORD_FILTER_H_
+#endif  // KERNELS_CPU_KEY_TABLE_WORD_FILTER_H_

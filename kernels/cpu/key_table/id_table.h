@@ -1,13 +1,13 @@
-// The ids of a vocabulary's words. It has the layout of word_table.h, and the
-// same probes. But it lasts, and two ids may have one word, if that is a hash.
+// The hash table of a KeyTable, from words to ids. Unlike a WordTable it
+// outlives a call, and two ids may share a word when their hashes collide.
 
-#ifndef KERNELS_CPU_VOCABULARY_ID_TABLE_H_
-#define KERNELS_CPU_VOCABULARY_ID_TABLE_H_
+#ifndef KERNELS_CPU_KEY_TABLE_ID_TABLE_H_
+#define KERNELS_CPU_KEY_TABLE_ID_TABLE_H_
 
 #include <cstdint>
 
+#include "kernels/cpu/key_table/growing_array.h"
 #include "kernels/cpu/paths/slots.h"
-#include "kernels/cpu/vocabulary/growing_array.h"
 
 namespace tf_unique::cpu {
 
@@ -23,8 +23,8 @@ class IdTable {
     return slot_count_ == 0 ? nullptr : words_.data() + 1;
   }
 
-  // Makes room for so many words in all, in the memory of `context`. It alone
-  // can fail.
+  // Makes room for so many words in all, in the memory of `context`. No other
+  // method can fail.
   void Reserve(const Context& context, int64_t words);
 
   // Gives the next ids to `word_at(0)` and so on.
@@ -65,4 +65,4 @@ class IdTable {
 
 }  // namespace tf_unique::cpu
 
-#endif  // KERNELS_CPU_VOCABULARY_ID_TABLE_H_
+#endif  // KERNELS_CPU_KEY_TABLE_ID_TABLE_H_

@@ -1,4 +1,4 @@
-#include "kernels/cpu/vocabulary/id_table.h"
+#include "kernels/cpu/key_table/id_table.h"
 
 #include <algorithm>
 
