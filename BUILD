@@ -15,6 +15,7 @@ cc_library(
     hdrs = glob(HEADERS),
     copts = [
         "-O3",
+        "-fno-math-errno",
         "-fvisibility=hidden",
     ],
     linkstatic = True,
@@ -93,6 +94,7 @@ cc_library(
 cc_test(
     name = "host_test",
     srcs = [
+        "tests/native/embedding_checks.cc",
         "tests/native/host_devices.cc",
         "tests/native/record_checks.cc",
         "tests/native/vocabulary_checks.cc",

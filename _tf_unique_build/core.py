@@ -10,7 +10,15 @@ from _tf_unique_build import cuda, tools
 from _tf_unique_build.ninja import Build, Compiler
 from _tf_unique_build.tools import BuildError
 
-CXX_FLAGS = ("-std=c++17", "-O3", "-fPIC", "-fvisibility=hidden", "-Wall")
+# A square root vectorizes only if it need not set errno. That changes no result.
+CXX_FLAGS = (
+    "-std=c++17",
+    "-O3",
+    "-fno-math-errno",
+    "-fPIC",
+    "-fvisibility=hidden",
+    "-Wall",
+)
 ARCHIVE = "libtf_unique_core.a"
 SOURCE_LISTS = "kernels/sources.bzl"
 

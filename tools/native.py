@@ -11,7 +11,12 @@ from checkout import OBJECTS, ROOT, core, cuda, ninja, tools
 
 TESTS = ROOT / "tests/native"
 
-_HOST_SOURCES = ["host_devices.cc", "record_checks.cc", "vocabulary_checks.cc"]
+_HOST_SOURCES = [
+    "embedding_checks.cc",
+    "host_devices.cc",
+    "record_checks.cc",
+    "vocabulary_checks.cc",
+]
 _CLANG_FLAGS = ["-std=c++17", "-O1", "-g1", "-fno-sanitize-recover=all"]
 # The fuzzer links the same objects. Its bytes are choices, so tracing comparisons
 # would only cost time.

@@ -31,17 +31,35 @@ def _search_packed(x: tf.Tensor, voxels: tf.Tensor) -> tf.Tensor:
     )
 
 
+def _gather_from_grid(x: tf.Tensor, voxels: tf.Tensor) -> tf.Tensor:
+    """It needs a cell for each voxel in range, with a margin for the neighbours."""
+    side = tf.reduce_max(voxels) + 3
+
+    def packed(cells: tf.Tensor) -> tf.Tensor:
+        x, y, z = tf.unstack(cells + 1, axis=-1)
+        return (x * side + y) * side + z
+
+    places = tf.range(len(voxels)) + 1
+    grid = tf.scatter_nd(packed(voxels)[:, None], places, [side**3]) - 1
+    return tf.gather(grid, packed(x))
+
+
 def _neighbours(table: Table, count: int) -> None:
     side = round((7 * count) ** (1 / 3))
     cells = np.random.default_rng(0).choice(side**3, count, replace=False)
     voxels = np.stack(np.unravel_index(cells, [side] * 3), 1).astype(np.int32)
     sides = tf.constant(voxels[:, None] + _OFFSETS), tf.constant(voxels)
     ours = partial(tf.function(partial(tf_unique.index_of, axis=0)), *sides)
-    stock = partial(tf.function(_search_packed), *sides)
-    check([ours()], [stock()])
-    own, other = measure.race(own=ours, other=stock).values()
-    label = f"The 27 neighbours of {count:,} voxels"
-    table.add(label, 1e3 * own, other / own, "`tf.searchsorted` on packed keys")
+    for peer, function in {
+        "`tf.searchsorted` on packed keys": _search_packed,
+        "A dense grid of stock ops": _gather_from_grid,
+    }.items():
+        stock = partial(tf.function(function), *sides)
+        check([ours()], [stock()])
+        own, other = measure.race(own=ours, other=stock).values()
+        table.add(
+            f"The 27 neighbours of {count:,} voxels", 1e3 * own, other / own, peer
+        )
 
 
 def _records(table: Table, count: int, known: int) -> None:

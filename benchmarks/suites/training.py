@@ -1,78 +1,85 @@
-"""A whole Keras training step with this library's optimizers, and `Lookup.refresh`."""
+"""A whole training step, against Keras, PyTorch and FBGEMM, and `Lookup.refresh`."""
 
 from __future__ import annotations
 
+import contextlib
+import importlib.util
+import statistics
+import time
 from functools import partial
-from typing import Any
-from unittest import mock
 
 import keras
 import numpy as np
 import tensorflow as tf
-from harness import measure
+from harness import measure, workers
 from harness.measure import Setup
 from harness.report import Table
-from harness.workloads import Case, zipf
+from harness.steps import Shape
+from harness.workloads import Case
 
 import tf_unique
-from tf_unique.optimizers import Adagrad, LazyAdam, _by_rows
 
 # Rows for a million keys, their width, the batch, and the ids of an example.
 _STEPS = [(0.5, 16, 4096, 20), (2, 32, 4096, 20), (0.3, 64, 2048, 30)]
-_STOCK = {LazyAdam: keras.optimizers.Adam, Adagrad: keras.optimizers.Adagrad}
+# The variant of harness/steps.py, its package, and the optimizers that it has sparse.
+_PEERS = {
+    "PyTorch": ("torch", "torch", ["Adam", "Adagrad"]),
+    "FBGEMM": ("fbgemm", "fbgemm_gpu", ["Adagrad"]),
+    "Legacy Keras": ("legacy", "tf_keras", ["Adagrad"]),
+}
+_ROUNDS, _BLOCK_SECONDS, _REST_SECONDS = 7, 0.25, 0.05
 
 
-def _sum_with_stock_ops(gradient: tf.IndexedSlices) -> tf.IndexedSlices:
-    rows, idx = tf.unique(gradient.indices)
-    sums = tf.math.unsorted_segment_sum(gradient.values, idx, tf.size(rows))
-    return tf.IndexedSlices(sums, rows, gradient.dense_shape)
-
-
-def _step(
-    optimizer: Any, ids: Any, rows: int, width: int, **options: Any
-) -> measure.Call:
-    x = keras.Input(ids.shape[1:], dtype="int64")
-    summed = keras.ops.sum(keras.layers.Embedding(rows, width)(x), 1)
-    model = keras.Model(
-        x, keras.layers.Dense(1)(keras.layers.Dense(64, "relu")(summed))
-    )
-    model.compile(optimizer, "mse", **options)
-    batches = iter(tf.data.Dataset.from_tensors((ids, tf.ones([len(ids), 1]))).repeat())
-    model.make_train_function()
-    model.train_function(batches)
-    return partial(model.train_function, batches)
+def _race(variants: dict[str, str], optimizer: str, shape: Shape) -> dict[str, float]:
+    """Each runs a block of steps in turn, once the last one's threads are idle."""
+    with contextlib.ExitStack() as stack:
+        timers = {
+            name: timer
+            for name, variant in variants.items()
+            if (
+                timer := stack.enter_context(
+                    workers.worker("steps", [variant, optimizer, *shape])
+                )
+            )
+        }
+        counts = {
+            name: int(3 * _BLOCK_SECONDS / timers[name](3)) + 1 for name in timers
+        }
+        samples: dict[str, list[float]] = {name: [] for name in timers}
+        for _ in range(measure.round_limit or _ROUNDS):
+            for name, timer in timers.items():
+                time.sleep(_REST_SECONDS)
+                samples[name].append(timer(counts[name]) / counts[name])
+    return {name: statistics.median(samples[name]) for name in samples}
 
 
 def steps(keys: int) -> None:
     table = Table(
         "A training step, as `fit` runs it",
         [
-            "Optimizer and table",
-            "ms",
-            "x Keras's",
-            "x itself on `tf.unique`",
-            "Compiled, ms",
-            "x Keras's, both compiled",
+            *("Optimizer and table", "`Embedding`, ms", "`EmbeddingBag`, ms"),
+            *("Keras 3, ms", "Peers, ms"),
+            *("x fastest, `Embedding`", "x fastest, `EmbeddingBag`"),
         ],
     )
     for share, width, batch, each in _STEPS:
-        rows = int(share * keys)
-        ids = zipf(np.random.default_rng(0), rows, [min(batch, keys // 100), each])
-        make = partial(_step, ids=ids, rows=rows, width=width)
-        for ours, stock in _STOCK.items():
-            with mock.patch.object(_by_rows, "sum_duplicates", _sum_with_stock_ops):
-                on_stock_ops = make(ours())
-            own, *others = measure.race(
-                own=make(ours()), keras=make(stock()), stock=on_stock_ops
-            ).values()
-            compiled, other = measure.race(
-                own=make(ours(), jit_compile=True),
-                other=make(stock(), jit_compile=True),
-            ).values()
-            label = f"`{ours.__name__}`, {rows:,} rows of {width}"
-            ratios = [seconds / own for seconds in others]
-            table.add(label, 1e3 * own, *ratios, 1e3 * compiled, other / compiled)
-            keras.backend.clear_session()
+        shape = Shape(int(share * keys), width, min(batch, keys // 100), each)
+        for optimizer in ("Adam", "Adagrad"):
+            peers = {
+                name: variant
+                for name, (variant, package, optimizers) in _PEERS.items()
+                if optimizer in optimizers and importlib.util.find_spec(package)
+            }
+            ours = {name: name for name in ("embedding", "bag", "stock")}
+            seconds = _race({**ours, **peers}, optimizer, shape)
+            plain, bag, stock = map(seconds.pop, ours)
+            fastest = min([stock, *seconds.values()])
+            table.add(
+                f"{optimizer}, {shape.rows:,} rows of {width}",
+                *(1e3 * plain, 1e3 * bag, 1e3 * stock),
+                ", ".join(f"{name} {1e3 * time:.3g}" for name, time in seconds.items()),
+                *(fastest / plain, fastest / bag),
+            )
     table.summarize()
 
 

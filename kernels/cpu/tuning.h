@@ -53,6 +53,7 @@ enum class Path {
   kNewWindow,
   kWholeStrings,
   kThinSlices,
+  kBands,
   kSorting,
   kPairwiseRow,
   kTableRow,

@@ -149,6 +149,14 @@ def test_an_optimizer_goes_on_as_if_it_had_not_stopped(folder, name):
     assert every_op.train(stored) == pytest.approx(every_op.train(fresh))
 
 
+@pytest.mark.parametrize("folder", FORMATS[5:], ids=lambda path: path.name)
+def test_an_embedding_bag_loads(folder):
+    if "quantization_config" not in keras.layers.Embedding(1, 1).get_config():
+        pytest.skip("this Keras is older than the file's Embedding")
+    model = keras.saving.load_model(folder / "bag.keras")
+    assert model(tf.constant([[0, 1, 2]], tf.int64)).numpy().tolist() == [[6]]
+
+
 def by_weights_file(model, folder):
     model.load_weights(folder / "nans.weights.h5")
 

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import threading
 
 import keras
 import numpy as np
@@ -81,20 +82,42 @@ def compiled(step):
     return tf.function(step, jit_compile=True)
 
 
+def traced_and_then_compiled(step):
+    spec = tf.TensorSpec([None, 3]), tf.TensorSpec([None], tf.int64)
+    concrete = tf.function(step).get_concrete_function(*spec)
+    return compiled(lambda *x: concrete(*x))
+
+
+def in_a_loop(step):
+    """As with `steps_per_execution`. Grappler may prune a side effect from a loop."""
+
+    def body(done, *x):
+        step(*x)
+        return [done + 1, *x]
+
+    return tf.function(lambda *x: tf.while_loop(lambda i, *_: i < 1, body, [0, *x]))
+
+
 @each_kind
 @pytest.mark.parametrize(
     "wrap",
     [
         lambda step: step,
         tf.function,
+        in_a_loop,
         pytest.param(compiled, marks=pytest.mark.xla),
         pytest.param(
             lambda f: tf_unique.portable()(compiled(f)), marks=pytest.mark.xla
         ),
+        tf_unique.portable(),
+        pytest.param(traced_and_then_compiled, marks=pytest.mark.xla),
+        pytest.param(
+            tf_unique.portable()(traced_and_then_compiled), marks=pytest.mark.xla
+        ),
     ],
-    ids=["eager", "graph", "xla", "xla on stock ops"],
+    ids=["eager", "graph", "loop", "xla", "stock xla", "stock", "later", "stock later"],
 )
-def test_it_agrees_with_numpy(kind, wrap):
+def test_it_agrees_with_numpy(kind, wrap, device):
     assert_close(trained(kind(RATE), wrap), expected(kind))
 
 
@@ -113,7 +136,7 @@ def test_clipping_and_scaling_act_on_the_sums_and_leave_other_rows(kind, options
     assert_close(trained(kind(RATE, **options)), expected(kind, **options))
 
 
-def test_amsgrad_and_float64():
+def test_amsgrad_and_float64(backend):
     optimizer = LazyAdam(RATE, amsgrad=True)
     assert_close(trained(optimizer, dtype="float64"), expected(LazyAdam, amsgrad=True))
 
@@ -139,6 +162,88 @@ def test_on_dense_gradients_it_is_keras_own(kind):
     ours, theirs = (trained(each(rate), dense=True) for each in (kind, STOCK[kind]))
     assert np.array_equal(ours, theirs)
     assert_close(trained(Adagrad(rate)), trained(STOCK[Adagrad](rate), dense=True))
+
+
+def ones_at(rows, width=3):
+    return tf.IndexedSlices(tf.ones([len(rows), width]), tf.constant(rows))
+
+
+@each_kind
+def test_a_tensor_that_was_read_never_changes(kind, backend):
+    table, optimizer = tf.Variable(START), kind(RATE)
+    for _ in range(2):
+        read, before = table.read_value(), table.numpy().copy()
+        optimizer.apply([ones_at([1])], [table])
+        assert np.array_equal(read, before) and not np.array_equal(table, before)
+
+
+@each_kind
+@pytest.mark.parametrize("gradient", [([1, ROWS], 3), ([1, -1], 3), ([1], 2)], ids=str)
+def test_a_wrong_gradient_changes_nothing(kind, gradient):
+    table, optimizer = tf.Variable(START), kind(RATE)
+    optimizer.build([table])
+    before = [variable.numpy() for variable in (table, *optimizer.variables)]
+    with pytest.raises(tf.errors.InvalidArgumentError, match="The gradient's"):
+        optimizer.apply([ones_at(*gradient)], [table])
+    assert all(map(np.array_equal, before, (table, *optimizer.variables)))
+
+
+def test_the_op_checks_its_variables():
+    op = tf.load_op_library(tf_unique.library_path()).tf_unique_update_rows
+    table = tf.Variable(START)
+    for slot in (table, tf.Variable(START[1:]), tf.Variable(np.float64(START))):
+        with pytest.raises(tf.errors.InvalidArgumentError, match="slot"):
+            op([table.handle, slot.handle], [1], tf.ones([1, 3]), tf.ones([4]))
+
+
+def test_steps_on_many_threads_lose_no_update():
+    table, optimizer = tf.Variable(tf.zeros([2000, 8])), Adagrad(RATE, 0.0)
+    optimizer.build([table])
+    gradient = ones_at(range(2000), 8)
+    step = tf.function(
+        lambda: optimizer.apply([gradient], [table])
+    ).get_concrete_function()
+    threads = [
+        threading.Thread(target=lambda: [step() for _ in range(100)]) for _ in range(4)
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert np.all(optimizer.variables[-1].numpy() == 400)
+
+
+def test_stock_ops_add_to_the_slots_and_never_overwrite_them():
+    for kind in STOCK:
+        table, optimizer = tf.Variable(START), kind(RATE)
+        optimizer.build([table])
+        with tf_unique.portable():
+            step = tf.function(
+                lambda o=optimizer, t=table: o.apply([ones_at([1])], [t])
+            )
+            ops = {
+                op.type for op in step.get_concrete_function().graph.get_operations()
+            }
+        assert {op for op in ops if "Scatter" in op} == {
+            "ResourceScatterAdd",
+            "ResourceScatterSub",
+        }
+
+
+@pytest.mark.parametrize(
+    "regularizer", ["embeddings_regularizer", "activity_regularizer"]
+)
+def test_a_regularizer_that_makes_steps_dense_is_logged_once(regularizer, caplog):
+    layer = keras.layers.Embedding(
+        ROWS, 3, "ones", name=regularizer, **{regularizer: "l2"}
+    )
+    model = keras.Sequential([keras.Input([1], dtype="int64"), layer])
+    model.compile(Adagrad(RATE), "mse", run_eagerly=True)
+    model.fit(np.int64([[1], [1]]), np.ones([2, 1, 3]), 1, verbose=0)
+    is_dense = regularizer == "embeddings_regularizer"
+    assert caplog.text.count("makes its gradient dense") == is_dense
+    changed = np.flatnonzero(layer.get_weights()[0][:, 0] != 1).tolist()
+    assert changed == ([*range(ROWS)] if is_dense else [1])
 
 
 @pytest.mark.slow

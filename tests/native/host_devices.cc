@@ -4,6 +4,7 @@
 #include "kernels/cpu/unique.h"
 #include "kernels/gpu/pipeline.h"
 #include "tests/native/device.h"
+#include "tests/native/embedding_checks.h"
 #include "tests/native/host_backend.h"
 #include "tests/native/record_checks.h"
 #include "tests/native/thread_pool.h"
@@ -45,9 +46,10 @@ void RunGpuPipeline(const AnyRequest& call, const Case& test, Memory& scratch) {
 
 std::vector<Device> Devices() {
   static HostMemory memory;
-  std::vector<Test> on_records = VocabularyTests();
-  for (const Test& test : RecordTests()) on_records.push_back(test);
-  return {{"cpu", /*is_gpu=*/false, memory, RunOnCpu, nullptr, on_records},
+  std::vector<Test> own_tests = VocabularyTests();
+  for (const Test& test : RecordTests()) own_tests.push_back(test);
+  for (const Test& test : EmbeddingTests()) own_tests.push_back(test);
+  return {{"cpu", /*is_gpu=*/false, memory, RunOnCpu, nullptr, own_tests},
           {"gpu on host", /*is_gpu=*/true, memory, RunGpuPipeline}};
 }
 

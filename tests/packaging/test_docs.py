@@ -81,13 +81,14 @@ def test_examples(example, verdict, capsys, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_corpus_example_writes_each_paragraph_once_even_if_run_again(tmp_path):
+@pytest.mark.parametrize("flags", [[], ["--shards=2"]], ids=["one pass", "shards"])
+def test_the_corpus_example_writes_each_paragraph_once_even_if_rerun(flags, tmp_path):
     (corpus := tmp_path / "corpus").mkdir()
     (corpus / "a.txt").write_bytes(b"one\ntwo\n\nthree\n\n\nfour\n")
     (corpus / "b.txt").write_bytes(b"\xef\xbb\xbfone\r\ntwo\r\n\r\nfive\xff")
     arguments = ROOT / "examples/dedup_corpus.py", corpus, "--output", tmp_path / "out"
     for _ in range(2):
-        assert "it dropped 1." in run_python(RUN_FILE, *arguments)
+        assert "it dropped 1." in run_python(RUN_FILE, *arguments, *flags)
     written = b"".join(map(Path.read_bytes, tmp_path.glob("out/*.txt"))).split(b"\n\n")
     assert sorted(written) == [b"", b"five\xff", b"four", b"one\ntwo", b"three"]
 
@@ -98,7 +99,7 @@ def test_the_benchmark_runs_on_small_inputs():
         *("ids", "types", "slices", "sorted", "rows", "consecutive", "portable"),
         *("awkward", "xla", "jobs", "lookup", "batches", "categories", "values"),
         *("busy", "streams", "small", "long_rows", "served", "records", "datasets"),
-        *("frames", "joins"),
+        *("frames", "joins", "axes"),
     ]
     flags = ["--keys=1000", "--rounds=1"]
     output = run_python(RUN_FILE, ROOT / "benchmarks/run.py", *flags, *suites)

@@ -16,7 +16,7 @@ PACKAGE = Path(tf_unique.__file__).parent
 # Each may import only from those before it.
 LAYERS = [
     *("_process", "_tensors", "_calls", "_compose", "_backends", "_replicas"),
-    *("_streams", "_api", "layers", "optimizers", "onnx"),
+    *("_streams", "_embeddings", "_api", "layers", "optimizers", "onnx"),
 ]
 OTHER_VALUES = {
     "out_idx": tf.int64,
@@ -91,7 +91,6 @@ def test_few_modules_know_of_xla():
         "_backends/choice.py",
         "_process/xla.py",
         "_tensors/gathers.py",
-        "layers/_keras_internals.py",
     }
 
 

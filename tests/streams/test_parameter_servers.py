@@ -8,8 +8,10 @@ from processes import free_addresses, run_python, start_python
 import tf_unique
 
 SERVER = """
-    import json, sys, tensorflow as tf, tf_unique
+    import json, sys, tensorflow as tf
     cluster, job, task = json.loads(sys.argv[1]), sys.argv[2], int(sys.argv[3])
+    if job == "worker" or sys.argv[4] == "False":
+        import tf_unique
     tf.distribute.Server(cluster, job, task, "grpc").join()
 """
 COORDINATOR = """
@@ -24,6 +26,8 @@ resolver = tf.distribute.cluster_resolver.SimpleClusterResolver(
 )
 strategy = tf.distribute.ParameterServerStrategy(resolver)
 coordinator = tf.distribute.coordinator.ClusterCoordinator(strategy)
+"""
+VOCABULARIES = """
 with strategy.scope():
     sharded = tf_unique.ShardedVocabulary(tf.int64, 6)
     plain = tf_unique.Vocabulary(tf.int64)
@@ -85,12 +89,17 @@ for given, now in zip(ids, coordinator.schedule(ids_of, (tf.constant(keys),)).fe
 """
 
 
-def run_on_a_cluster(code, folder, workers, servers):
+def run_on_a_cluster(code, folder, workers, servers, is_stock=False):
     addresses = free_addresses(workers + servers)
     cluster = {"worker": addresses[:workers], "ps": addresses[workers:]}
     processes = [
         start_python(
-            SERVER, json.dumps(cluster), job, task, GRPC_FAIL_FAST="use_caller"
+            SERVER,
+            json.dumps(cluster),
+            job,
+            task,
+            is_stock,
+            GRPC_FAIL_FAST="use_caller",
         )
         for job in cluster
         for task in range(len(cluster[job]))
@@ -113,9 +122,9 @@ def run_on_a_cluster(code, folder, workers, servers):
 
 @pytest.mark.slow
 def test_workers_agree_survive_a_kill_and_restore_onto_other_servers(tmp_path):
-    run_on_a_cluster(TRAIN, tmp_path, workers=2, servers=2)
+    run_on_a_cluster(VOCABULARIES + TRAIN, tmp_path, workers=2, servers=2)
     for servers in (1, 3):
-        run_on_a_cluster(RESTORE, tmp_path, workers=1, servers=servers)
+        run_on_a_cluster(VOCABULARIES + RESTORE, tmp_path, workers=1, servers=servers)
 
 
 COMPILE_REMOTELY = """
@@ -187,3 +196,28 @@ assert rows_of([9]) == [0.75]
 @pytest.mark.slow
 def test_the_optimizers_and_refresh(tmp_path):
     run_on_a_cluster(TRAIN_AND_REFRESH, tmp_path, workers=1, servers=2)
+
+
+TRAIN_A_BAG = """
+with strategy.scope():
+    bag = tf_unique.layers.EmbeddingBag(4, 1, "sum", mask_zero=True)
+    bag.build(None)
+    bag.set_weights([np.float32([[1], [2], [4], [8]])])
+    optimizer = tf_unique.optimizers.Adagrad(0.5, initial_accumulator_value=0.0)
+    optimizer.build(bag.weights)
+
+def on_replica():
+    with tf.GradientTape() as tape:
+        sums = bag(tf.constant([[2, 2, 0], [1, 2, 0]]))
+    optimizer.apply(tape.gradient(sums, bag.weights), bag.weights)
+    return sums
+
+step = tf.function(lambda: strategy.run(on_replica))
+assert np.array_equal(coordinator.schedule(step).fetch(), [[8], [6]])
+np.testing.assert_allclose(bag.get_weights()[0][:, 0], [1, 1.5, 3.5, 8], 1e-6)
+"""
+
+
+@pytest.mark.slow
+def test_an_embedding_bag_trains_on_a_server_without_this_library(tmp_path):
+    run_on_a_cluster(TRAIN_A_BAG, tmp_path, workers=1, servers=1, is_stock=True)

@@ -82,6 +82,34 @@ class Sequences(tf.Module):
         }
 
 
+class Training(tf.Module):
+    def __init__(self):
+        self.bag = bag_model().layers[1]
+        self.optimizer = tf_unique.optimizers.Adagrad(0.5, 0.0, epsilon=0.0)
+        self.optimizer.build(self.bag.weights)
+        self.state = [
+            each.value for each in self.bag.weights + self.optimizer.variables
+        ]
+
+    @tf.function(input_signature=[])
+    def step(self):
+        weights, table = tf.constant([[1.0, 2.0, 1.0]]), self.bag.embeddings.value
+        with tf.GradientTape() as tape:
+            tape.watch(weights)
+            pooled = self.bag(tf.constant([[2, 2, 0]]), weights)
+        of_table, of_weights = tape.gradient(pooled, [table, weights])
+        self.optimizer.apply([of_table], self.bag.weights)
+        return {"pooled": pooled, "of weights": of_weights, "table": table[:, 0]}
+
+
+def bag_model():
+    ids = keras.Input([3], dtype="int64")
+    bag = tf_unique.layers.EmbeddingBag(3, 1, "sum", mask_zero=True)
+    model = keras.Model(ids, bag(ids))
+    model.set_weights([tf.constant([[1.0], [2.0], [4.0]])])
+    return model
+
+
 def trained_model(optimizer):
     ids = keras.Input([], dtype="int64")
     model = keras.Model(ids, Table()(ids))
@@ -166,11 +194,12 @@ def every_job(x):
 if __name__ == "__main__":
     model = EveryOp()
     model.visits, model.streams = Visits(), Streams()
-    model.sequences = Sequences()
+    model.sequences, model.training = Sequences(), Training()
     tf.saved_model.save(model, f"{sys.argv[1]}/model")
     tf.train.Checkpoint(seen=model.visits.vocabulary).write(f"{sys.argv[1]}/checkpoint")
     lookup_model().save(f"{sys.argv[1]}/lookup.keras")
     lookup_model().save_weights(f"{sys.argv[1]}/lookup.weights.h5")
+    bag_model().save(f"{sys.argv[1]}/bag.keras")
     for name in tf_unique.optimizers.__all__:
         optimizer = getattr(tf_unique.optimizers, name)(0.5)
         trained_model(optimizer).save(f"{sys.argv[1]}/{name}.keras")

@@ -16,6 +16,7 @@ def describe_ops():
     methods = ("", "Add", "IndexOf", "Size", "Export", "Import")
     methods += ("KeysOf", "CountsOf", "EqualNan", "Restore", "Release")
     names += ["DropDuplicatesDataset", "UniqueRecords", "IndexOfRecords", "TakeText"]
+    names += ["SumBags", "SumBagsTableGradient", "SumBagsWeightsGradient", "UpdateRows"]
     names += [f"Vocabulary{method}" for method in methods]
     definitions = [graph.op_def_for_type(f"TfUnique>{name}") for name in names]
     return {op.name: json_format.MessageToDict(op) for op in definitions}

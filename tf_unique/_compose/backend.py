@@ -23,6 +23,8 @@ _LENGTHS_DIFFER = "The columns of {} must share their first dimension"
 
 
 class Backend(abc.ABC):
+    has_cpu_ops = False  # Whether `by_device` may choose them.
+
     def run(self, call: Call) -> Outputs:
         """Carries out `call`. `idx` is not yet ragged."""
         if call.layout is Layout.SEQUENCES:
@@ -161,6 +163,12 @@ class Backend(abc.ABC):
         self, x: Any, axis: int | None, options: Options, name: str | None
     ) -> UniquePerRow:
         return per_row.of_any(self.run, x, axis, options, name)
+
+    def by_device(
+        self, on_cpu: Callable[..., Any], composed: Callable[..., Any], inputs: Columns
+    ) -> Any:
+        """Returns `composed(inputs)`, or the same from `on_cpu` where that can run."""
+        return composed(inputs)
 
     def comparable_dtype(self) -> tf.DType:
         """For indices that will be compared. A GPU would compare int32 on the host."""

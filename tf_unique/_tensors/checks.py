@@ -48,7 +48,11 @@ def checked_same(
 ) -> tf.Tensor:
     """Returns `x`, after a check that a vector of integers is the `wanted` one."""
     given, wanted = tf.cast(given, tf.int64), tf.cast(wanted, tf.int64)
+    return after([check(are_same(given, wanted), message, wanted, "but has", given)], x)
+
+
+def are_same(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    """Compares two vectors, whose lengths may differ."""
     # Joined in both orders, they have one length even if they differ in theirs.
-    same = tf.equal(tf.concat([given, wanted], 0), tf.concat([wanted, given], 0))
-    agree = tf.reduce_all(same) & tf.equal(tf.size(given), tf.size(wanted))
-    return after([check(agree, message, wanted, "but has", given)], x)
+    same = tf.equal(tf.concat([a, b], 0), tf.concat([b, a], 0))
+    return tf.reduce_all(same) & tf.equal(tf.size(a), tf.size(b))

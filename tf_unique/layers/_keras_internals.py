@@ -12,7 +12,6 @@ from keras.src.backend.common.stateless_scope import get_stateless_scope
 from keras.src.backend.common.symbolic_scope import in_symbolic_scope
 from keras.src.utils.numerical_utils import encode_categorical_inputs
 
-from tf_unique._process.xla import is_in_xla
 from tf_unique._streams import arrays
 
 # No key has this dtype. It marks an Input that Sequential has made for a Lookup.
@@ -111,12 +110,3 @@ def encode(ids: Any, output_mode: str, width: int, sparse: bool) -> Any:
     if sparse:  # Older Keras gives the mask an entry that is out of bounds.
         return tf.sparse.retain(encoded, encoded.indices[:, -1] < width)
     return encoded
-
-
-def read_without_copies(table: tf.Variable) -> None:
-    """After a sparse update, TensorFlow would copy the whole table on each read.
-
-    Keras's `Embedding` makes such a read in every step.
-    """
-    if not is_in_xla():
-        tf.raw_ops.DisableCopyOnRead(resource=table.handle)

@@ -14,10 +14,11 @@ import tensorflow as tf
 
 from tf_unique._api.index_of import isin
 from tf_unique._api.vocabulary import Vocabulary
+from tf_unique._embeddings.updates import read_without_copies
 from tf_unique._streams.table import ascending
 from tf_unique._tensors import placement
 from tf_unique.layers._ids import IdLayout
-from tf_unique.layers._keras_internals import KeysWeight, read_without_copies
+from tf_unique.layers._keras_internals import KeysWeight
 from tf_unique.layers._keys import Keys
 
 

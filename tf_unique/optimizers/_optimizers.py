@@ -26,29 +26,12 @@ class LazyAdam(ByRows, keras.optimizers.Adam):
     [1.0, 0.5]
     """
 
-    def update_rows(self, gradient: tf.IndexedSlices, variable: Any, rate: Any) -> None:
-        rows, values = gradient.indices, gradient.values
-
-        def update(slots: list[Any], function: Any) -> tf.Tensor:
-            slot = self.slot(slots, variable)
-            new = function(tf.gather(slot, rows))
-            self.assign(slot, tf.IndexedSlices(new, rows))
-            return new
-
-        momentum = update(
-            self._momentums, lambda m: m + (values - m) * (1 - self.beta_1)
-        )
-        velocity = update(
-            self._velocities, lambda v: v + (tf.square(values) - v) * (1 - self.beta_2)
-        )
-        if self.amsgrad:
-            velocity = update(
-                self._velocity_hats, lambda most: tf.maximum(most, velocity)
-            )
-        step = tf.cast(self.iterations + 1, variable.dtype)
+    def slots_and_settings(self, rate: tf.Tensor) -> tuple[list[Any], list[Any]]:
+        step = tf.cast(self.iterations + 1, rate.dtype)
         rate *= tf.sqrt(1 - self.beta_2**step) / (1 - self.beta_1**step)
-        change = momentum * rate / (tf.sqrt(velocity) + self.epsilon)
-        self.assign_sub(variable, tf.IndexedSlices(change, rows))
+        slots = [self._momentums, self._velocities]
+        slots += [self._velocity_hats] if self.amsgrad else []
+        return slots, [rate, self.epsilon, 1 - self.beta_1, 1 - self.beta_2]
 
 
 @keras.saving.register_keras_serializable("tf_unique")
@@ -58,10 +41,5 @@ class Adagrad(ByRows, keras.optimizers.Adagrad):
     It sums the duplicates of `IndexedSlices`, and reads and writes only those rows.
     """
 
-    def update_rows(self, gradient: tf.IndexedSlices, variable: Any, rate: Any) -> None:
-        rows, values = gradient.indices, gradient.values
-        accumulator = self.slot(self._accumulators, variable)
-        totals = tf.gather(accumulator, rows) + tf.square(values)
-        self.assign(accumulator, tf.IndexedSlices(totals, rows))
-        change = rate * values / tf.sqrt(totals + self.epsilon)
-        self.assign_sub(variable, tf.IndexedSlices(change, rows))
+    def slots_and_settings(self, rate: tf.Tensor) -> tuple[list[Any], list[Any]]:
+        return [self._accumulators], [rate, self.epsilon, 0.0, 0.0]

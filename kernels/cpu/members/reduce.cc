@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "kernels/core/reducers.h"
@@ -7,6 +8,7 @@
 #include "kernels/cpu/members/members.h"
 #include "kernels/cpu/members/share_members.h"
 #include "kernels/cpu/outputs/outputs.h"
+#include "kernels/cpu/runtime/columns.h"
 #include "kernels/cpu/runtime/parallel.h"
 #include "kernels/cpu/runtime/read_ahead.h"
 #include "kernels/cpu/runtime/standard_floats.h"
@@ -14,23 +16,33 @@
 namespace tf_unique::cpu {
 namespace {
 
-// Calls `step(column)` for each column, in runs of fixed lengths. Each run
-// compiles to whole vectors, with no checks around it.
-template <int kPerVector, typename Step>
-void ForEachColumn(int64_t width, const Step& step) {
-  int64_t column = 0;
-  const auto run = [&](int length) {
-#pragma GCC ivdep
-#pragma GCC unroll 1
-    for (int i = 0; i < length; ++i) step(column + i);
-    column += length;
-  };
-  while (width - column >= kPerVector) run(kPerVector);
-  if (width - column >= kPerVector / 2) run(kPerVector / 2);
-  if (kPerVector >= 8 && width - column >= kPerVector / 4) run(kPerVector / 4);
-  // The known bound keeps the compiler from vectorizing what is left.
-  constexpr int kMostLeft = std::max(kPerVector / 4, 2) - 1;
-  for (int i = 0; i < kMostLeft && column < width; ++i) step(column++);
+template <typename Real>
+struct GatheredSum : Sum<Real> {
+  const int32_t* rows;
+  const Real* weights;
+};
+
+// These two return where a member's row starts, and a function that reads it.
+
+template <typename Reducer>
+auto RowOf(const Reducer& reducer, int64_t position, int64_t width) {
+  const int64_t start = position * width;
+  return std::pair(start,
+                   [=](int64_t column) { return reducer[start + column]; });
+}
+
+template <typename Real>
+auto RowOf(const GatheredSum<Real>& sum, int64_t position, int64_t width) {
+  const int64_t start = sum.rows[position] * width;
+  const Real weight = sum.weights ? sum.weights[position] : 1;
+  return std::pair(start, [row = sum.data + start, weight](int64_t column) {
+    return weight * row[column];
+  });
+}
+
+template <typename Reducer>
+auto OnlyColumn(const Reducer& reducer, int64_t position) {
+  return RowOf(reducer, position, 1).second(0);
 }
 
 template <typename Reducer>
@@ -142,7 +154,7 @@ class Reduce {
         // In a register, each addition need not wait for the last one's store.
         Total total = totals[id];
         for (int j = 0; j < kStep; ++j)
-          total = Reducer::Join(total, reducer[start + j]);
+          total = Reducer::Join(total, OnlyColumn(reducer, start + j));
         totals[id] = total;
         long_sums.Added(id, kStep);
         continue;
@@ -150,7 +162,7 @@ class Reduce {
       for (int64_t i = start; i < stop; ++i) {
         const uint32_t id = idx[i];
         if (id >= groups) continue;
-        totals[id] = Reducer::Join(totals[id], reducer[i]);
+        totals[id] = Reducer::Join(totals[id], OnlyColumn(reducer, i));
         long_sums.Added(id);
       }
     }
@@ -164,7 +176,8 @@ class Reduce {
     if (width == 1) {
       for (int64_t i = 0; i < count; ++i) {
         const int64_t row = members[i].id - low;
-        totals[row] = Reducer::Join(totals[row], reducer[members[i].position]);
+        totals[row] = Reducer::Join(totals[row],
+                                    OnlyColumn(reducer, members[i].position));
         long_sums.Added(row);
       }
     } else if constexpr (!std::is_same_v<Reducer, MemberPicker>) {
@@ -173,18 +186,20 @@ class Reduce {
       for (int64_t i = 0; i < count; ++i) {
         const Member member = members[i],
                      soon = members[i + ShareMembers::kAhead];
+        const auto* upcoming =
+            reducer.data + RowOf(reducer, soon.position, width).first;
         for (int64_t column = 0; column < fetched; column += 2 * kPerVector) {
           // That id may be out of range.
           ReadAhead(totals,
                     (uint64_t(soon.id - low) * width + column) * sizeof(Total));
-          PrefetchFar(reducer.data + soon.position * width + column);
+          PrefetchFar(upcoming + column);
         }
         // A row may end in one more cache line.
-        PrefetchFar(reducer.data + soon.position * width + fetched - 1);
+        PrefetchFar(upcoming + fetched - 1);
         Total* row = totals + (member.id - low) * width;
-        const int64_t offset = member.position * width;
+        const auto read = RowOf(reducer, member.position, width).second;
         ForEachColumn<kPerVector>(width, [&](int64_t column) {
-          row[column] = Reducer::Join(row[column], reducer[offset + column]);
+          row[column] = Reducer::Join(row[column], read(column));
         });
         long_sums.Added(member.id - low);
       }
@@ -254,6 +269,18 @@ void CopyPickedMembers(const ReduceRequest& request, const Context& context) {
 }
 
 }  // namespace
+
+template <typename Real>
+void SumGatheredRows(const Context& context, const Grouping& grouping,
+                     const GatheredRows<Real>& members, Real* sums) {
+  const GatheredSum<Real> sum{{members.data}, members.rows, members.weights};
+  Reduce(context, grouping, sum, members.width, sums).Run();
+}
+
+template void SumGatheredRows(const Context&, const Grouping&,
+                              const GatheredRows<float>&, float*);
+template void SumGatheredRows(const Context&, const Grouping&,
+                              const GatheredRows<double>&, double*);
 
 void RunReduce(const ReduceRequest& request, const Context& context) {
   if (request.shapes_agree && !*request.shapes_agree) RefuseShapes();

@@ -16,6 +16,25 @@ template <typename Size, typename Copy>
 void CopyRuns(const Context& context, const Keys& keys, const int32_t* first,
               int64_t count, int64_t room, char* y, Size run_bytes,
               const Copy& copy) {
+  const auto copy_row = [=](int64_t outer, int64_t begin, int64_t end) {
+    const char* __restrict from = keys.Address(outer * keys.count * keys.inner);
+    char* __restrict to = y + outer * room * run_bytes;
+#pragma GCC unroll 4
+    for (int64_t i = begin; i < end; ++i) {
+      copy(to + i * run_bytes, from + first[i] * run_bytes);
+    }
+  };
+  if (keys.outer >= kTasksPerThread * context.threads && !AreThin(keys)) {
+    // With enough rows, each thread takes whole ones, and writes in order.
+    const int64_t work = std::max<int64_t>(count * (1 + run_bytes / 32), 1);
+    return ForEachPiece(context.For(keys.outer * work), keys.outer,
+                        DivideUp(4 * context.tuning.task_keys, work),
+                        [=](int64_t begin, int64_t end) {
+                          for (int64_t outer = begin; outer < end; ++outer) {
+                            copy_row(outer, 0, count);
+                          }
+                        });
+  }
   ForEachKeyPiece(context, keys, count, 1, [=](int64_t begin, int64_t end) {
     if (AreThin(keys)) {
       const int64_t from_stride = keys.count * run_bytes,
@@ -32,13 +51,7 @@ void CopyRuns(const Context& context, const Keys& keys, const int32_t* first,
       return;
     }
     for (int64_t outer = 0; outer < keys.outer; ++outer) {
-      const char* __restrict from =
-          keys.Address(outer * keys.count * keys.inner);
-      char* __restrict to = y + outer * room * run_bytes;
-#pragma GCC unroll 4
-      for (int64_t i = begin; i < end; ++i) {
-        copy(to + i * run_bytes, from + first[i] * run_bytes);
-      }
+      copy_row(outer, begin, end);
     }
   });
 }

@@ -21,6 +21,13 @@ inline void ReadAhead(const void* data, int64_t bytes) {
 // Fetches into the L2 cache, which can wait for more lines at once than L1.
 inline void PrefetchFar(const void* data) { __builtin_prefetch(data, 0, 2); }
 
+// The same for the first `bytes` of a row, which need not be aligned.
+inline void PrefetchRow(const void* row, int64_t bytes) {
+  const char* start = static_cast<const char*>(row);
+  for (int64_t at = 0; at < bytes; at += 64) PrefetchFar(start + at);
+  PrefetchFar(start + bytes - 1);
+}
+
 // Calls `step(i)` for each i in [0, count), and meanwhile fetches the block
 // that follows `block`.
 template <typename Step>

@@ -75,26 +75,36 @@ inline uint64_t MixSixteen(const char* bytes, uint64_t seed, uint64_t state) {
                        Load<uint64_t>(bytes + 8) ^ state);
 }
 
-// The hash state after `size` more bytes.
-inline uint64_t AbsorbBytes(uint64_t state, uint64_t seed, const char* bytes,
+// Runs of numbers up to this long are encoded and compared many at a time.
+inline constexpr int kShortRunBytes = 64;
+
+// As AbsorbBytes(), but it leaves out `size`, which all inputs must share.
+inline uint64_t AbsorbShort(uint64_t state, uint64_t seed, const char* bytes,
                             size_t size) {
-  state = Absorb(state, size);
   if (size <= 8) return Absorb(state, LoadShort(bytes, size));
   const char* end = bytes + size;
-  if (size > 64) {
-    // Four lanes, so that no multiplication waits for the one before.
-    uint64_t lanes[4];
-    for (uint64_t& lane : lanes) lane = state = state * kSpreader + seed;
-    for (; end - bytes > 64; bytes += 64) {
-      for (int i = 0; i < 4; ++i)
-        lanes[i] = MixSixteen(bytes + 16 * i, seed, lanes[i]);
-    }
-    state = lanes[0] + lanes[1] + lanes[2] + lanes[3];
-  }
   for (; end - bytes > 16; bytes += 16) state = MixSixteen(bytes, seed, state);
   // The last step overlaps the one before.
   return FoldedProduct(Load<uint64_t>(size < 16 ? bytes : end - 16) ^ seed,
                        Load<uint64_t>(end - 8) ^ state);
+}
+
+// The hash state after `size` more bytes.
+inline uint64_t AbsorbBytes(uint64_t state, uint64_t seed, const char* bytes,
+                            size_t size) {
+  state = Absorb(state, size);
+  if (size <= 64) return AbsorbShort(state, seed, bytes, size);
+  const char* end = bytes + size;
+  // Four lanes, so that no multiplication waits for the one before.
+  uint64_t lanes[4];
+  for (uint64_t& lane : lanes) lane = state = state * kSpreader + seed;
+  for (; end - bytes > 64; bytes += 64) {
+    for (int i = 0; i < 4; ++i)
+      lanes[i] = MixSixteen(bytes + 16 * i, seed, lanes[i]);
+  }
+  state = lanes[0] + lanes[1] + lanes[2] + lanes[3];
+  const size_t rest = std::max<size_t>(end - bytes, 16);
+  return AbsorbShort(state, seed, end - rest, rest);
 }
 
 }  // namespace tf_unique::cpu

@@ -5,6 +5,7 @@
 
 #include "kernels/core/codes.h"
 #include "kernels/cpu/runtime/key_pieces.h"
+#include "kernels/cpu/words/bands.h"
 #include "kernels/cpu/words/byte_hash.h"
 #include "kernels/cpu/words/key_hashes.h"
 
@@ -39,21 +40,39 @@ void CompareStrings(const Keys& keys, int64_t row, const Pair* pairs,
   }
 }
 
-// Whether pairs of single parts have the same bits, and no distinct NaN is
-// among them. That is the usual case, and cheaper to test than comparing codes.
+// Whether pairs of short runs have the same bits, and no distinct NaN is among
+// them. That is the usual case, and cheaper to test than comparing codes.
 template <typename Codes>
 bool SurelyMatch(const Keys& keys, Codes codes, int64_t row, const Pair* pairs,
                  int64_t count) {
   using Bits = typename Codes::Code;
   const Bits* bits = static_cast<const Bits*>(keys.data) + row;
+  const int64_t inner = keys.inner;
+  const size_t bytes = inner * sizeof(Bits);
   Bits doubts = 0;
   if (count > 0 && keys.nan_is_distinct()) {
-    for (int64_t key = pairs[0].key; key <= pairs[count - 1].key; ++key) {
-      doubts |= IsNan<Codes>(codes[row + key]);
+    const int64_t end = (pairs[count - 1].key + int64_t{1}) * inner;
+    for (int64_t part = pairs[0].key * inner; part < end; ++part) {
+      doubts |= IsNan<Codes>(codes[row + part]);
     }
   }
+  if (inner == 1) {
+    for (int64_t i = 0; i < count; ++i) {
+      doubts |= bits[pairs[i].key] ^ bits[pairs[i].other];
+    }
+    return doubts == 0;
+  }
+  const auto run = [=](int64_t key) {
+    return std::string_view(reinterpret_cast<const char*>(bits + key * inner),
+                            bytes);
+  };
   for (int64_t i = 0; i < count; ++i) {
-    doubts |= bits[pairs[i].key] ^ bits[pairs[i].other];
+    if (i + 2 * kLookAhead < count)
+      Prefetch(run(pairs[i + 2 * kLookAhead].other));
+    const std::string_view a = run(pairs[i].key), b = run(pairs[i].other);
+    doubts |= bytes < 8
+                  ? LoadShort(a.data(), bytes) != LoadShort(b.data(), bytes)
+                  : !AreEqual(a, b);
   }
   return doubts == 0;
 }
@@ -64,8 +83,9 @@ void CompareNumbers(const Keys& keys, Codes codes, int64_t row,
                     const OnDifference& on_difference) {
   const int64_t inner = keys.inner;
   const bool equal_nan = keys.equal_nan;
+  const bool is_short = inner * keys.part_bytes <= kShortRunBytes;
+  if (is_short && SurelyMatch(keys, codes, row, pairs, count)) return;
   if (inner == 1) {
-    if (SurelyMatch(keys, codes, row, pairs, count)) return;
     for (int64_t i = 0; i < count; ++i) {
       if (PartsDiffer(codes, row + pairs[i].key, row + pairs[i].other,
                       equal_nan)) {
@@ -160,6 +180,10 @@ bool GroupsAreExact(const Context& context, const Keys& keys,
                     const uint64_t* words, const Marks* chosen,
                     const Groups& groups, const int32_t* idx) {
   if (groups.count == keys.count) return true;
+  // Fewer bands than threads would leave some idle.
+  if (CountBands(keys) >= context.threads) {
+    return BandsMatchLeaders(context, keys, groups, idx);
+  }
   std::atomic<bool> exact{true};
   // On an inner axis each piece reads the leaders of every row, so pieces are
   // few.

@@ -12,7 +12,7 @@
 namespace tf_unique::cpu {
 
 // Whether each key equals the first of its group, which was found from the
-// `words` of HashKeys(). If `chosen` is not null, only its keys are compared.
+// `words` of HashKeys(). `chosen` may limit the check to some strings.
 bool GroupsAreExact(const Context& context, const Keys& keys,
                     const uint64_t* words, const Marks* chosen,
                     const Groups& groups, const int32_t* idx);

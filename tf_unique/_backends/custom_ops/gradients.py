@@ -20,6 +20,7 @@ WITHOUT_GRADIENT = (
     *("VocabularyAdd", "VocabularyIndexOf", "VocabularyKeysOf", "VocabularyCountsOf"),
     *("VocabularyEqualNan", "VocabularySize", "VocabularyExport", "VocabularyImport"),
     *("VocabularyRestore", "VocabularyRelease", "IndexOfRecords", "TakeText"),
+    "UpdateRows",
 )
 
 

@@ -1,7 +1,7 @@
 """Chooses the ops for a call, by the call and by the device that runs it.
 
-The ops on records are the fastest, but run on a CPU alone. `Backend` composes the same
-results from the ops that every device has.
+The ops on records and embeddings are the fastest, but run on a CPU alone. The
+same results can be composed from the ops that every device has.
 
     Call                              Keys                      Route
     unique, duplicated                one dense tensor          the unique ops
@@ -12,8 +12,10 @@ results from the ops that every device has.
     index_of on elements or axis 0    with text or ragged       records op
                                       other numbers             by device
     index_of on another axis          any                       composed
+    EmbeddingBag, optimizers          float32, float64          by device
+                                      other floats, or remote   composed
 
-"By device" is the records op on a CPU, and composed on a GPU, under XLA and in ONNX. A
+"By device" is the CPU's op on a CPU, and composed on a GPU, under XLA and in ONNX. A
 trace does not know its device, so a graph holds both, and TensorFlow keeps one.
 """
 
@@ -39,6 +41,8 @@ _COMPOSED = CustomOps()
 
 
 class RoutedOps(CustomOps):
+    has_cpu_ops = True
+
     def run(self, call: Call) -> Outputs:
         if call.layout < Layout.RECORDS:
             return ops.execute(call) if tf.executing_eagerly() else self.group(call)
@@ -55,7 +59,7 @@ class RoutedOps(CustomOps):
         y, (idx, indices, *count) = _by_device(
             functools.partial(outputs, lambda call: records.unique(call)[0]),
             functools.partial(outputs, _COMPOSED.run),
-            call.x,
+            _without_gradients(call.x),
         )
         y = {at: as_gathered(rows, call.x[at], indices) for at, rows in zip(call.x, y)}
         return Outputs(y, idx, indices, *count)
@@ -67,7 +71,7 @@ class RoutedOps(CustomOps):
         return _by_device(
             lambda x: records.unique(call._replace(x=x, wants=Wants(y=False)))[1],
             lambda x: _COMPOSED.duplicated(call._replace(x=x), keep),
-            call.x,
+            _without_gradients(call.x),
         )
 
     def number_sequences(self, x: tf.RaggedTensor, options: Options) -> tf.Tensor:
@@ -98,10 +102,22 @@ class RoutedOps(CustomOps):
         wide = options._replace(out_idx=tf.int64)
         on_cpu = functools.partial(records.index_of, options=wide)
         composed = functools.partial(_COMPOSED.index_of_records, options=wide)
-        return tf.cast(_by_device(on_cpu, composed, x, keys), options.out_idx)
+        return tf.cast(
+            _by_device(on_cpu, composed, *map(_without_gradients, (x, keys))),
+            options.out_idx,
+        )
+
+    def by_device(
+        self, on_cpu: Callable[..., Any], composed: Callable[..., Any], inputs: Columns
+    ) -> Any:
+        return _by_device(on_cpu, composed, inputs)
 
     def comparable_dtype(self) -> tf.DType:
         return tf.int32 if _is_eager_on_cpu() else tf.int64
+
+
+def _without_gradients(columns: Columns) -> Columns:
+    return {at: derivatives.without(columns[at]) for at in columns}
 
 
 def _suits_records_op(call: Call) -> bool:
@@ -122,16 +138,13 @@ def _runs_on_cpu(columns: Iterable[Any]) -> bool:
 def _by_device(
     on_cpu: Callable[..., Any], composed: Callable[..., Any], *sides: Columns
 ) -> Any:
-    """Calls one of the two on `sides`. No gradient passes through it."""
+    """Calls one of the two on `sides`."""
     if _runs_on_cpu(sides[0].values()):
         return on_cpu(*sides)
     if tf.executing_eagerly():
         return composed(*sides)
     # A GPU would pass int32 into and out of a branch through the host.
-    moved = [
-        {at: placement.movable(derivatives.without(side[at])) for at in side}
-        for side in sides
-    ]
+    moved = [{at: placement.movable(side[at]) for at in side} for side in sides]
     traced: dict[Any, Any] = {}
 
     def branch(function: Callable[..., Any]) -> Any:

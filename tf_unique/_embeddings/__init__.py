@@ -1,0 +1,1 @@
+"""Pools the rows of an embedding table, and updates them."""
