@@ -34,7 +34,7 @@ def run_readme(environment: Environment, bare_host: dict[str, str]) -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         script, cache = Path(folder, "readme.py"), Path(folder, "cache")
-        script.write_text("\n".join(code))
+        script.write_text("\n".join([f"import os; os.chdir({folder!r})", *code]))
         environment.run(script, **bare_host, TF_UNIQUE_CACHE=str(cache))
         if cache.exists():
             sys.exit(f"The import wrote to its cache on {environment.name}.")

@@ -83,7 +83,9 @@ class RoutedOps(CustomOps):
     def index_of(
         self, x: tf.Tensor, keys: tf.Tensor, axis: Any, options: Options
     ) -> tf.Tensor:
-        if axis is None and not ops.has_index_of_op(x, axis):
+        if ops.has_index_of_op(x, axis):
+            return super().index_of(x, keys, axis, options)
+        if axis is None:
             found = self.index_of(ops.flat(x), ops.flat(keys), 0, options)
             if x.shape.rank != 1:
                 found = placement.reshape(found, placement.shape_of(x))
