@@ -14,6 +14,7 @@ import tensorflow as tf
 from tensorflow.python.framework.kernels import get_registered_kernels_for_op
 
 import tf_unique
+from tf_unique._embeddings import location
 from tf_unique._tensors import placement
 
 pytestmark = pytest.mark.skipif(
@@ -21,6 +22,15 @@ pytestmark = pytest.mark.skipif(
 )
 LONG = 50
 IDS = np.random.default_rng(0).integers(120, size=[LONG, 2, 4])
+
+
+@pytest.fixture(autouse=True)
+def with_the_routes_of_a_gpu(monkeypatch):
+    def elsewhere(_, default, name=None):
+        return default()
+
+    monkeypatch.setattr(tf.__internal__, "execute_fn_for_device", elsewhere)
+    monkeypatch.setattr(location, "suits_cpu_ops", lambda table: False)
 
 
 @functools.cache
@@ -141,6 +151,7 @@ CALLS = {
         tf_unique.duplicated(x, keep=keep) for keep in ("first", "last", "none")
     ],
     "records": lambda x: [
+        tf_unique.unique_all({"a": x, "b": x}),
         with_and_without_size(tf_unique.unique_all, {"a": x, "b": x}, sorted=True),
         tf_unique.index_of({"a": x, "b": x}, {"a": x, "b": x}),
     ],

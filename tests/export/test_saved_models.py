@@ -14,6 +14,7 @@ pytestmark = pytest.mark.medium
 
 ALL_OPS = [
     "TfUnique>IndexOf",
+    "TfUnique>IndexOfRecords",
     "TfUnique>Positions",
     "TfUnique>Reduce",
     "TfUnique>Unique",
