@@ -197,9 +197,33 @@ def test_an_optimizer_updates_its_rows_on_the_device(name, dtype):
     specs = tf.TensorSpec([None, 2]), tf.TensorSpec([None], dtype)
     ops = step.get_concrete_function(*specs).graph.get_operations()
     assert any(op.type.startswith("ResourceScatter") for op in ops)
-    assert not [
-        op.name
+    assert not copies_in(ops)
+
+
+@pytest.mark.parametrize("dtype", [tf.int32, tf.int64], ids=lambda dtype: dtype.name)
+def test_an_embedding_bag_stays_on_the_device(dtype):
+    bag = tf_unique.layers.EmbeddingBag(120, 2, mask_zero=True)
+    bag.build(None)
+
+    @tf.function
+    def step(ids, weights):
+        pooled = bag(ids, weights)
+        return pooled, tf.gradients(pooled, [bag.embeddings.value, weights])[1]
+
+    specs = tf.TensorSpec([LONG, 4], dtype), tf.TensorSpec([LONG, 4])
+    ops = step.get_concrete_function(*specs).graph.get_operations()
+    assert any(op.type == "UnsortedSegmentSum" for op in ops)
+    assert not copies_in(ops)
+
+
+def copies_in(ops):
+    def may_be_long(x):
+        is_a_shape = x.op.type == "BroadcastGradientArgs"
+        return not is_a_shape and x.shape.num_elements() not in range(LONG)
+
+    return [
+        f"{op.type} of {[t.dtype.name for t in op.inputs]} in {op.name}"
         for op in ops
         if not op.type.startswith(("TfUnique>", "Placeholder"))
-        and long_arguments_on_host(op, lambda x: not x.shape.is_fully_defined())
+        and long_arguments_on_host(op, may_be_long)
     ]

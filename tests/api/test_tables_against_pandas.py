@@ -197,7 +197,7 @@ TABLE = pa.table({"b": [1, 2, 1], "a": ["x", "y", "x"]})
 SOURCES = {
     "reader": TABLE.to_reader,
     "batch": lambda: TABLE.to_batches()[0],
-    "duckdb": lambda: duckdb.connect().from_arrow(TABLE),
+    "duckdb": lambda: duckdb.from_arrow(TABLE),
     "multi-index": lambda: pd.MultiIndex.from_frame(TABLE.to_pandas()),
 }
 

@@ -12,7 +12,7 @@ from tf_unique._backends.custom_ops.execution import Op
 from tf_unique._calls.call import COUNT, IDX, on_axis
 from tf_unique._calls.options import Options
 from tf_unique._embeddings import location
-from tf_unique._tensors import derivatives
+from tf_unique._tensors import derivatives, placement
 
 _SUM = Op("SumBags", "sum_bags")
 _TABLE_GRADIENT = Op("SumBagsTableGradient", "sum_bags_table_gradient")
@@ -31,13 +31,14 @@ def sum_bags(
 ) -> tf.Tensor:
     """Returns the sum of `table[ids[i]] * weights[i]` between each two `splits`.
 
-    `weights` is one vector or none.
+    `ids` is int64, and `weights` is one vector or none.
     """
     masked_id = tf.constant(0 if mask_zero else -1, tf.int64)
     if location.is_remote(table):  # Only the distinct rows cross the network.
         keys = _after_a_zero(ids) if mask_zero else ids
         distinct, idx, *_ = choice.run(on_axis(keys, None, Options(), IDX))
-        table, ids = tf.gather(table, distinct), idx[1:] if mask_zero else idx
+        table, ids = tf.gather(table, distinct), placement.comparable(idx)
+        ids = ids[1:] if mask_zero else ids
     has_cpu_ops = location.suits_cpu_ops(table)
 
     def run(op: Op, composed: Callable[[Inputs], tf.Tensor], **inputs: Any) -> Any:
@@ -89,14 +90,18 @@ def _unique(ids: tf.Tensor, mask_zero: bool) -> tuple[tf.Tensor, ...]:
     """A masked id is in no group, and its `idx` is -1."""
     keys = _after_a_zero(ids) if mask_zero else ids
     y, idx, _, count, _ = choice.run(on_axis(keys, None, Options(), COUNT))
-    return (y[1:], idx[1:] - 1, count[1:]) if mask_zero else (y, idx, count)
+    if not mask_zero:
+        return y, idx, count
+    idx, count = placement.comparable(idx)[1:] - 1, placement.comparable(count)[1:]
+    return y[1:], tf.cast(idx, tf.int32), tf.cast(count, tf.int32)
 
 
 def bag_of_each(entries: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
     """Returns the bag of each of `entries`. Unlike `tf.repeat`, XLA compiles it."""
-    ends, count = splits[1:], tf.size(entries)
-    ended = tf.math.unsorted_segment_sum(tf.ones_like(ends, tf.int32), ends, count + 1)
-    return tf.cumsum(ended[:count])
+    ends, count = splits[1:], tf.size(placement.movable(entries))
+    ones = tf.cast(tf.ones_like(ends), tf.int32)  # A GPU cannot sum int64 by segment.
+    ended = tf.math.unsorted_segment_sum(ones, ends, count + 1)
+    return tf.cumsum(placement.comparable(ended)[:count])
 
 
 class _Stock(NamedTuple):
@@ -106,12 +111,15 @@ class _Stock(NamedTuple):
 
     def sum(self, x: Inputs) -> tf.Tensor:
         rows = self._weighted(tf.gather(x["table"], x["ids"]), x)
-        bags = tf.where(_is_masked(x), -1, bag_of_each(x["ids"], x["splits"]))
+        bags = tf.where(
+            _is_masked(x), tf.constant(-1, tf.int64), bag_of_each(x["ids"], x["splits"])
+        )
         return tf.math.unsorted_segment_sum(rows, bags, tf.size(x["splits"]) - 1)
 
     def of_table(self, x: Inputs) -> tf.Tensor:
         rows = tf.gather(x["gradient"], bag_of_each(x["idx"], x["splits"]))
-        idx = tf.where(x["idx"] < 0, tf.int32.max, x["idx"])  # As for a cut group.
+        is_masked = placement.comparable(x["idx"]) < 0
+        idx = tf.where(is_masked, tf.int32.max, x["idx"])  # As for a cut group.
         return choice.backend().reduce(self._weighted(rows, x), "sum", idx, x["count"])
 
     def of_weights(self, x: Inputs) -> tf.Tensor:
@@ -124,4 +132,4 @@ class _Stock(NamedTuple):
 
 
 def _is_masked(x: Inputs) -> tf.Tensor:
-    return tf.equal(tf.cast(x["ids"], tf.int64), x["masked_id"])
+    return tf.equal(x["ids"], x["masked_id"])

@@ -67,5 +67,8 @@ def as_gathered(y: tf.Tensor, rows: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
         y,
         rows,
         forward=lambda tangent: gather_densely(tangent, places),
-        backward=lambda dy: tf.math.unsorted_segment_sum(dy, places, tf.shape(rows)[0]),
+        # With int32 places, a GPU would run this sum's gradient on the host.
+        backward=lambda dy: tf.math.unsorted_segment_sum(
+            dy, tf.cast(places, tf.int64), tf.shape(rows)[0]
+        ),
     )

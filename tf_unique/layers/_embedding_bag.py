@@ -55,6 +55,7 @@ class EmbeddingBag(keras.layers.Embedding):
             )
         if not ids.shape.rank:
             raise ValueError(f"ids must have a last dimension, but have {ids.shape}")
+        ids = tf.cast(ids, tf.int64)  # A GPU would work on int32 on the host.
         inner = getattr(ids, "values", ids)
         if weights is not None:
             weights = _values_like(weights, ids)
@@ -65,7 +66,6 @@ class EmbeddingBag(keras.layers.Embedding):
         table = table.value if isinstance(table, keras.Variable) else table
         leading, splits = _bags_of(ids)
         flat = tf.reshape(inner, [-1])
-        flat = flat if flat.dtype == tf.int32 else tf.cast(flat, tf.int64)
         factors = [] if weights is None else [tf.reshape(weights, [-1])]
         factors = [tf.cast(each, table.dtype) for each in factors]
         pooled = sum_bags(table, flat, splits, self.mask_zero, *factors)
