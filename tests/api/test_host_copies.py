@@ -26,10 +26,7 @@ IDS = np.random.default_rng(0).integers(120, size=[LONG, 2, 4])
 
 @pytest.fixture(autouse=True)
 def with_the_routes_of_a_gpu(monkeypatch):
-    def elsewhere(_, default, name=None):
-        return default()
-
-    monkeypatch.setattr(tf.__internal__, "execute_fn_for_device", elsewhere)
+    monkeypatch.setattr(tf, "switch_case", lambda _, branches, name: branches[-1]())
     monkeypatch.setattr(location, "suits_cpu_ops", lambda table: False)
 
 

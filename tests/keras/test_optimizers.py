@@ -117,7 +117,7 @@ def in_a_loop(step):
     ],
     ids=["eager", "graph", "loop", "xla", "stock xla", "stock", "later", "stock later"],
 )
-def test_it_agrees_with_numpy(kind, wrap, device):
+def test_it_agrees_with_numpy(kind, wrap):
     assert_close(trained(kind(RATE), wrap), expected(kind))
 
 

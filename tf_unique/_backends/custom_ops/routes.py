@@ -16,7 +16,7 @@ same results can be composed from the ops that every device has.
                                       other floats, or remote   composed
 
 "By device" is the CPU's op on a CPU, and composed on a GPU, under XLA and in ONNX. A
-trace does not know its device, so a graph holds both, and TensorFlow keeps one.
+trace does not know its device, so a graph holds both, and the device runs one.
 """
 
 from __future__ import annotations
@@ -162,7 +162,9 @@ def _by_device(
         result.set_shape(model.shape)
         return result
 
-    results = tf.__internal__.execute_fn_for_device(
-        {"CPU": lambda: branch(on_cpu)}, lambda: branch(composed), BY_DEVICE
-    )
+    # Unlike `execute_fn_for_device`, this is lowered before ops are placed, so one that
+    # has no GPU kernel can still move to the CPU.
+    index = tf.raw_ops.DeviceIndex(device_names=["CPU"])
+    branches = [functools.partial(branch, each) for each in (on_cpu, composed)]
+    results = tf.switch_case(index, branches, name=BY_DEVICE)
     return tf.nest.map_structure(like_composed, results, traced[composed])
