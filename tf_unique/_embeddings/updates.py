@@ -91,13 +91,13 @@ def _run_by_device(
     `execute_fn_for_device` would lose it inside a loop or a condition: Grappler turns
     that op into a stateless call, and prunes it. It does not see through the cast here.
     """
-    with tf.device(table.device):
-        is_elsewhere = tf.equal(
-            tf.raw_ops.DeviceIndex(device_names=devices), len(devices)
-        )
-        if tf.executing_eagerly():
-            (elsewhere if is_elsewhere else on_these)()
-        else:
-            index, branches = tf.cast(is_elsewhere, tf.int32), [on_these, elsewhere]
-            # If lowered, both branches would need kernels for the table's device.
-            cond_v2.indexed_case(index, branches, lower_using_switch_merge=False)
+    handle = tf.identity(table.handle)  # A loaded table may be on another device.
+    with tf.compat.v1.colocate_with(handle), tf.control_dependencies([handle]):
+        found = tf.raw_ops.DeviceIndex(device_names=devices)
+    is_elsewhere = tf.equal(found, len(devices))
+    if tf.executing_eagerly():
+        (elsewhere if is_elsewhere else on_these)()
+    else:
+        index, branches = tf.cast(is_elsewhere, tf.int32), [on_these, elsewhere]
+        # If lowered, both branches would need kernels for the table's device.
+        cond_v2.indexed_case(index, branches, lower_using_switch_merge=False)
