@@ -150,6 +150,13 @@ def test_an_optimizer_goes_on_as_if_it_had_not_stopped(folder, name):
 
 
 @pytest.mark.parametrize("folder", FORMATS[5:], ids=lambda path: path.name)
+def test_the_training_step_runs(folder):
+    """It takes no `device`, as the stand-in for a GPU has no stock scatter."""
+    model = tf.saved_model.load(folder / "model")
+    expected_outputs.check_step(model.training.step)
+
+
+@pytest.mark.parametrize("folder", FORMATS[5:], ids=lambda path: path.name)
 def test_an_embedding_bag_loads(folder):
     if "quantization_config" not in keras.layers.Embedding(1, 1).get_config():
         pytest.skip("this Keras is older than the file's Embedding")

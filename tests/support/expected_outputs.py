@@ -80,10 +80,12 @@ def check(model, op_format=2):
             "pairs": [1, 0, 1],
             "batch": [2, 0, 1],
         }
-    if op_format >= 6:
-        outputs = model.training.step()
-        assert tf.nest.map_structure(lambda t: t.numpy().tolist(), outputs) == {
-            "pooled": [[12]],
-            "of weights": [[4, 4, 0]],
-            "table": [1, 2, 3.5],
-        }
+
+
+def check_step(step):
+    """`step` is that of a Training that is as it was made."""
+    assert tf.nest.map_structure(lambda t: t.numpy().tolist(), step()) == {
+        "pooled": [[12]],
+        "of weights": [[4, 4, 0]],
+        "table": [1, 2, 3.5],
+    }
