@@ -50,14 +50,30 @@ def _without_cpu_branches(optimize: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(optimize)
     def choose_and_optimize(inputs: Any, outputs: Any, graph: Any) -> Any:
         bodies = [graph.node, *(each.node_def for each in graph.library.function)]
-        for node in (n for body in bodies for n in body if "branches" in n.attr):
-            if BY_DEVICE in node.name:
-                node.attr["f"].func.CopyFrom(node.attr["branches"].list.func[-1])
-                node.op = "StatefulPartitionedCall"
-                del node.input[0], node.attr["branches"], node.attr["output_shapes"]
+        for node in (n for body in bodies for n in body if BY_DEVICE in n.name):
+            _take_last_branch(node)
         return optimize(inputs, outputs, graph)
 
     return choose_and_optimize
+
+
+def _take_last_branch(node: Any) -> None:
+    """Freezing has lowered the choice to switches and merges, except in a loop."""
+    if "branches" in node.attr:
+        node.attr["f"].func.CopyFrom(node.attr["branches"].list.func[-1])
+        node.op = "StatefulPartitionedCall"
+        del node.input[0], node.attr["branches"], node.attr["output_shapes"]
+    elif node.op == "Merge":
+        node.op = "Identity"
+        del node.input[0], node.attr["N"]
+    elif node.op == "_SwitchN":
+        node.op, node.input[1], dtype = "IdentityN", node.input[0], node.attr["T"].type
+        node.attr["T"].list.type[:] = [dtype, dtype]
+        del node.attr["num_outs"]
+    elif node.op == "DeviceIndex":
+        node.op, node.attr["dtype"].type = "Const", tf.int32.as_datatype_enum
+        node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(1))
+        del node.attr["device_names"]
 
 
 def _checked(read_graph: Callable[..., Any]) -> Callable[..., Any]:

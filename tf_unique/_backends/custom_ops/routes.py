@@ -36,7 +36,7 @@ from tf_unique._calls.results import Outputs
 from tf_unique._tensors import derivatives, placement
 from tf_unique._tensors.gathers import as_gathered
 
-BY_DEVICE = "tf_unique_by_device"  # In the name of the op that chooses.
+BY_DEVICE = "tf_unique_by_device"  # In the name of the ops that choose.
 _COMPOSED = CustomOps()
 
 
@@ -164,7 +164,7 @@ def _by_device(
 
     # Unlike `execute_fn_for_device`, this is lowered before ops are placed, so one that
     # has no GPU kernel can still move to the CPU.
-    index = tf.raw_ops.DeviceIndex(device_names=["CPU"])
+    index = tf.raw_ops.DeviceIndex(device_names=["CPU"], name=BY_DEVICE)
     branches = [functools.partial(branch, each) for each in (on_cpu, composed)]
     results = tf.switch_case(index, branches, name=BY_DEVICE)
     return tf.nest.map_structure(like_composed, results, traced[composed])
