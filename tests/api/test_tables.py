@@ -101,14 +101,18 @@ def test_drawn_tables(data, rows, keep):
     given = data.draw(st.lists(columns(rows), min_size=1, max_size=2))
     table = pa.table(given, names=["a"] * len(given))
     keys = [[as_key(value, c.type) for value in c.to_pylist()] for c in given]
-    frame = pd.DataFrame({at: pd.Series(c, dtype=object) for at, c in enumerate(keys)})
-    expected = frame.duplicated(keep=keep != "none" and keep).tolist()
+    records = [*zip(*keys)]  # pandas is no reference here, as it cuts text at a NUL.
+    expected = [
+        (keep != "last" and record in records[:at])
+        or (keep != "first" and record in records[at + 1 :])
+        for at, record in enumerate(records)
+    ]
     way = data.draw(st.sampled_from(["eager"] * 8 + ["graph", "portable"]))
     call = {"graph": tf.function, "portable": tf_unique.portable()}.get(
         way, lambda f: f
     )
     assert marks(call(lambda: duplicated(table, keep=keep))()) == expected
-    records, cut = [*zip(*keys)], data.draw(st.integers(0, rows))
+    cut = data.draw(st.integers(0, rows))
     places = [records.index(r) if r in records[:cut] else -1 for r in records]
     assert marks(call(lambda: tf_unique.index_of(table, table[:cut]))()) == places
 
