@@ -21,7 +21,7 @@ def refreshed(held, data, room, min_count):
         if len(held) < room:
             places.append(len(held))
             held.append(key)
-        elif held and counts[rarest := min(held, key=counts.__getitem__)] < count:
+        elif held and counts[(rarest := min(held, key=counts.__getitem__))] < count:
             places.append(held.index(rarest))
             held[places[-1]] = key
     return held, places
