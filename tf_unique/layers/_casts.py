@@ -60,8 +60,8 @@ def as_keys(layer: keras.Layer, x: Any, held: tf.DType | None) -> Any:
 
 
 def refuse_floats_in_a_model(layer: keras.Layer, dtype: tf.DType) -> None:
-    """For a layer whose dtype the user has not chosen."""
-    if dtype.is_floating and _keras_internals.outermost_caller(layer) is not layer:
+    """For float keys, in a layer whose dtype the user has not chosen."""
+    if _keras_internals.outermost_caller(layer) is not layer:
         raise TypeError(
             f"{layer.name} got {dtype.name} keys inside a model, where Keras "
             "may have cast them and merged some. Give the model a keras.Input "

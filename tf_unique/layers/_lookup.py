@@ -274,7 +274,7 @@ class Lookup(keras.layers.Layer):
             return self._encoded(_map_values(lambda k: self._ids_of(k, training), x))
 
     def _ids_of(self, keys: tf.Tensor, training: bool) -> tf.Tensor:
-        if not self._has_chosen_dtype():
+        if keys.dtype.is_floating and not self._has_chosen_dtype():
             _casts.refuse_floats_in_a_model(self, keys.dtype)
         vocabulary = self._keys.vocabulary_of(keys.dtype)
         _keras_internals.settle_input_dtypes(self, keys.dtype)
