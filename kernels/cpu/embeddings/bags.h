@@ -1,9 +1,10 @@
 // Sums the rows of an embedding table by bag, and gives the gradients of that.
 // No array with a row for each id is ever made.
 //
-//   ids     7 5 7 9     sums            table[7] + table[5], table[7] +
-//   table[9] splits  0 2 4       table gradient  7: g[0] + g[1],  5: g[0],  9:
-//   g[1]
+//   ids        7 5 7 9
+//   splits     0 2 4
+//   sums       table[7] + table[5],  table[7] + table[9]
+//   gradient   7: g[0] + g[1],  5: g[0],  9: g[1]
 
 #ifndef KERNELS_CPU_EMBEDDINGS_BAGS_H_
 #define KERNELS_CPU_EMBEDDINGS_BAGS_H_
