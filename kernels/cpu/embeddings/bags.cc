@@ -23,10 +23,7 @@ void ForEachRow(const Context& context, const Bags<Real> bags,
   const int64_t count = bags.segments.count;
   const int64_t row_bytes = bags.width * sizeof(Real);
   if (count == 0) return;
-  // Rows are random reads, so prefetch this many cache lines of them.
-  constexpr int64_t kLinesAhead = 64;
-  const int64_t fetched = std::clamp<int64_t>(row_bytes, 1, 512);
-  const int64_t ahead = kLinesAhead / DivideUp(fetched, 64);
+  const RowPrefetcher prefetcher(row_bytes);
   const int64_t work_of_bag = (1 + bags.entries / count) * (1 + row_bytes / 64);
   ForEachPiece(context.For(count * work_of_bag), count,
                DivideUp(context.tuning.task_keys, work_of_bag),
@@ -36,9 +33,9 @@ void ForEachRow(const Context& context, const Bags<Real> bags,
                    start(bag);
                    const int64_t stop = bags.segments.Start(bag + 1);
                    for (int64_t i = bags.segments.Start(bag); i < stop; ++i) {
-                     const int64_t soon =
-                         rows.ids.Get(std::min(i + ahead, bags.entries - 1));
-                     PrefetchRow(rows.table + soon * bags.width, fetched);
+                     const int64_t soon = rows.ids.Get(
+                         std::min(i + prefetcher.ahead(), bags.entries - 1));
+                     prefetcher.Fetch(rows.table + soon * bags.width);
                      const int64_t id = rows.ids.Get(i);
                      if (id != rows.masked_id)
                        visit(bag, i, rows.table + id * bags.width);

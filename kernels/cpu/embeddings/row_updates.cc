@@ -41,26 +41,24 @@ template <UpdateRule kRule, typename Real>
 void UpdateByRule(const Context& context, const RowUpdate<Real>& update) {
   constexpr int kArrays = static_cast<int>(kRule);
   const int64_t row_bytes = update.width * sizeof(Real);
-  // Rows are random reads, so prefetch this many cache lines of them.
-  constexpr int64_t kLinesAhead = 64;
-  const int64_t fetched = std::min<int64_t>(row_bytes, 512);
-  const int64_t ahead = DivideUp(kLinesAhead, kArrays * DivideUp(fetched, 64));
+  const RowPrefetcher prefetcher(row_bytes, kArrays);
+  const int64_t ahead = prefetcher.ahead();
   const int64_t work = kArrays * (4 + row_bytes / 32);
-  ForEachPiece(context.For(update.count * work), update.count,
-               DivideUp(context.tuning.task_keys, work),
-               [=](int64_t begin, int64_t end) {
-                 const StandardFloats floats;
-                 for (int64_t i = begin - ahead; i < end; ++i) {
-                   for (int a = 0; a < kArrays && i + ahead < end; ++a) {
-                     PrefetchRow(update.arrays[a] +
-                                     update.rows.Get(i + ahead) * update.width,
-                                 fetched);
-                   }
-                   if (i < begin) continue;
-                   UpdateRow<kRule>(update, update.rows.Get(i) * update.width,
-                                    update.gradient + i * update.width);
-                 }
-               });
+  ForEachPiece(
+      context.For(update.count * work), update.count,
+      DivideUp(context.tuning.task_keys, work),
+      [=](int64_t begin, int64_t end) {
+        const StandardFloats floats;
+        for (int64_t i = begin - ahead; i < end; ++i) {
+          for (int a = 0; a < kArrays && i + ahead < end; ++a) {
+            prefetcher.Fetch(update.arrays[a] +
+                             update.rows.Get(i + ahead) * update.width);
+          }
+          if (i < begin) continue;
+          UpdateRow<kRule>(update, update.rows.Get(i) * update.width,
+                           update.gradient + i * update.width);
+        }
+      });
 }
 
 }  // namespace
@@ -86,7 +84,6 @@ template <typename Real>
 void UpdateRows(const Context& context, const RowUpdate<Real>& update) {
   CheckRowNumbers(context, "The gradient's indices", update.rows, update.count,
                   update.table_rows);
-  if (update.width == 0) return;
   switch (update.rule) {
     case UpdateRule::kAdagrad:
       return UpdateByRule<UpdateRule::kAdagrad>(context, update);
