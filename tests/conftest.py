@@ -45,6 +45,16 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+def fail_on_our_deprecated_calls(record):
+    """TensorFlow logs each one, with its caller, where every user would see it."""
+    message = record.getMessage()
+    assert not message.startswith(f"From {Path(tf_unique.__file__).parent}"), message
+    return True
+
+
+tf.get_logger().addFilter(fail_on_our_deprecated_calls)
+
+
 def pytest_addoption(parser):
     parser.addoption(
         "--sample", action="store_true", help="run a few of each test's cases"

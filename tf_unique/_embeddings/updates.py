@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.python.framework.ops import colocate_with
 from tensorflow.python.ops import cond_v2
 
 from tf_unique._backends import choice
@@ -92,7 +93,7 @@ def _run_by_device(
     that op into a stateless call, and prunes it. It does not see through the cast here.
     """
     handle = tf.identity(table.handle)  # A loaded table may be on another device.
-    with tf.compat.v1.colocate_with(handle), tf.control_dependencies([handle]):
+    with colocate_with(handle), tf.control_dependencies([handle]):
         found = tf.raw_ops.DeviceIndex(device_names=devices)
     is_elsewhere = tf.equal(found, len(devices))
     if tf.executing_eagerly():
